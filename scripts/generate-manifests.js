@@ -1,7 +1,8 @@
-// Writes the chart's CRDs from the kinds' schemas, and the plain manifest from the chart. Build first.
-// With --check it writes nothing, and fails if either is out of date.
+// Writes the chart's CRDs from the kinds' schemas, its table of targets from the drivers, and the plain manifest from
+// the chart. Build first. With --check it writes nothing, and fails if any of them is out of date.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { buildSync } from 'esbuild';
 import { parseAllDocuments, stringify } from 'yaml';
 import { findBinary } from '../dist/lib/testing/index.js';
 
@@ -16,6 +17,12 @@ const NAMESPACE = {
 function objectsFrom(program, args) {
   const documents = parseAllDocuments(execFileSync(program, args, { encoding: 'utf8' }), { version: '1.1' });
   return documents.map((document) => document.toJS()).filter(Boolean);
+}
+
+/** The built library leaves out the scaling code, so this compiles a module of it. */
+function importSource(path) {
+  const [{ text }] = buildSync({ entryPoints: [path], bundle: true, format: 'esm', write: false }).outputFiles;
+  return import(`data:text/javascript,${encodeURIComponent(text)}`);
 }
 
 function publish(path, objects) {
@@ -33,11 +40,27 @@ const crds = objectsFrom(process.execPath, ['dist/bin/tidewheel.js', 'crds']);
 const kept = (crd) => ({ ...crd, metadata: { ...crd.metadata, annotations: { 'helm.sh/resource-policy': 'keep' } } });
 publish('charts/tidewheel/files/crds.yaml', crds.map(kept));
 
+// The chart makes its RBAC rules, its admission policy and the uninstall hook's arguments from this.
+const { KNOWN_KINDS } = await importSource('src/scaling/drivers/known-kinds.ts');
+const { HOLD_LABELS, SAVED_FIELDS_ANNOTATION } = await importSource('src/scaling/engine/hold-labels.ts');
+const kinds = KNOWN_KINDS.filter(({ refusal }) => !refusal).map(
+  ({ type, plural, alwaysWatched, grantedBy, driver }) => ({
+    group: type.group,
+    resource: plural,
+    alwaysWatched,
+    grantedBy,
+    useScale: driver.useScale,
+    paths: [...Object.values(driver.paths), ...(driver.otherPaths ?? [])],
+  }),
+);
+const targets = { holdLabels: HOLD_LABELS, holdAnnotation: SAVED_FIELDS_ANNOTATION, kinds };
+publish('charts/tidewheel/files/targets.yaml', [targets]);
+
 const rendered = objectsFrom(await findBinary('helm'), [
   ...['template', 'tidewheel', 'charts/tidewheel', '--namespace=tidewheel', '--set=crds.install=false'],
   '--kube-version=1.30.0',
 ]);
-// Helm's order varies with its version. Ours puts the fence up before the account has any rights, and the pods last.
+// Helm's order varies with its version. Here the admission policies come before the account's rights, and the pods last.
 const FIRST_TO_LAST = [/^ValidatingAdmissionPolicy/, /^(?!Deployment$)/, /^Deployment$/];
 const place = ({ kind, metadata }) => `${FIRST_TO_LAST.findIndex((each) => each.test(kind))} ${kind} ${metadata.name}`;
 publish('deploy/tidewheel.yaml', [NAMESPACE, ...crds, ...rendered.sort((a, b) => (place(a) < place(b) ? -1 : 1))]);

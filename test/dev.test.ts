@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { kinds } from '../src/kube/index.js';
 import { crdOf } from '../src/runtime/index.js';
-import { Scaler } from '../src/scaling/kinds/index.js';
+import { Scaler } from '../src/scaling/schedules/index.js';
 import {
   freshNamespace,
   leftoversIn,

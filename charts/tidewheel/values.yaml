@@ -17,11 +17,15 @@ namespaces: []
 # Schedules in these namespaces may reach into every other one. "*" is all of them.
 adminNamespaces: []
 
-# Target kinds besides Deployments, StatefulSets, CronJobs and HPAs. Each needs a /scale subresource.
+# Target kinds besides Deployments, StatefulSets, CronJobs and HPAs. Any of: argo-workflows, cloudnative-pg, daemonsets,
+# github-runners, jobs, keda, kibana, kubevirt, percona, prometheus, strimzi, zalando-postgres.
+kinds: []
+# Other target kinds. One that is scaled through its /scale subresource:
 #   - {group: argoproj.io, resource: rollouts}
-#   - {group: apps, resource: replicasets}
-# If a kind's size is not .spec.replicas and some of its objects leave it out, also give its CRD's specReplicasPath.
-#   - {group: monitoring.coreos.com, resource: prometheuses, specReplicasPath: .spec.shards}
+# If its size is not .spec.replicas and some of its objects leave it out, also give its CRD's specReplicasPath:
+#   - {group: example.com, resource: pools, specReplicasPath: .spec.size}
+# One that a TargetKind describes, with the same path as there:
+#   - {group: example.com, resource: warehouses, path: /spec/state}
 scalableKinds: []
 
 # The operator logs each change instead of making it. Its account may then only read, and no alerts are installed.
@@ -36,17 +40,19 @@ crds:
   install: true
 
 rbac:
-  # With `namespaces`: still let the operator read Namespaces and Calendars, which no Role can grant.
+  # With `namespaces`: still let the operator read Namespaces, Calendars and TargetKinds, which no Role can grant.
   clusterRead: true
   # Let the built-in view role read schedules, and the edit and admin roles write them.
   aggregate: true
-  # Groups that may read Calendars and the operator's Lease, which a team needs for `plan` and `restore`. Needs clusterRead.
+  # Groups that may read Calendars, TargetKinds and the operator's Lease, which a team needs for `plan` and `restore`.
+  # Needs clusterRead.
   calendarReaders: ["system:authenticated"]
 
 fence:
-  # Where the server has ValidatingAdmissionPolicy, confine the accounts to the fields that they need.
+  # Install admission policies that let Tidewheel's accounts change only the fields that they need. This has no effect
+  # on a server without ValidatingAdmissionPolicy.
   enabled: true
-  # [Warn, Audit] reports a breach and lets it pass.
+  # [Warn, Audit] reports a violation and allows the update.
   actions: [Deny]
   # Annotations that a mutating webhook of yours changes on every update. A final * stands for any ending. Those of
   # GKE Autopilot, Gatekeeper and Kyverno are always allowed.

@@ -7,4 +7,4 @@ spec:
   targets:
     - { kind: StatefulSet, name: billing }
   windows:
-    - { name: closing, days: Workdays, daysOfMonth: [-2, -1], start: "18:00", end: "06:00", replicas: 12 }
+    - { name: closing, days: Workdays, daysOfMonth: [-2, -1], start: "18:00", end: "06:00", atLeast: 12 }

@@ -1,6 +1,6 @@
 import { type Client, isConflict, type Kind, kinds, type ObjectRef } from '../kube/index.js';
 import type { Manager } from '../runtime/index.js';
-import { CronHPA, Scaler } from '../scaling/kinds/index.js';
+import { CronHPA, Scaler } from '../scaling/schedules/index.js';
 import type { ServiceFlags } from './flags.js';
 
 /** On the operator's Lease: the namespaces that have passed the check, with commas between them. */
@@ -13,7 +13,7 @@ const MAX_ATTEMPTS = 5;
  * makes the same check, but only Helm itself lets a chart read the cluster.
  *
  * The check must never keep a running operator from restarting, whatever a tenant writes into a status. So each
- * namespace is checked once, when the operator first takes it on. What cannot be read is passed over, and the operator's
+ * namespace is checked once, when the operator first takes it on. What cannot be read is skipped, and the operator's
  * own watches then report it.
  */
 export async function assumeUtc(manager: Manager, flags: ServiceFlags & { dryRun?: boolean }): Promise<void> {

@@ -8,6 +8,13 @@ export function keepHeapLean(): void {
   setFlagsFromString('--optimize-for-size');
   // Otherwise one burst's garbage grows the young generation for good.
   setFlagsFromString('--semi-space-growth-factor=1');
-  // Inlining is most of the compiler's work, which it does during the first burst, on the cores that the burst needs.
-  setFlagsFromString('--no-turbo-inlining');
+  // A young generation this small is collected sooner by one thread than it is handed out to several.
+  setFlagsFromString('--no-parallel-scavenge');
+  // The optimizing compiler would do its work during a burst, on the cores that the burst needs, and cost 12 MiB.
+  setFlagsFromString('--no-turbofan');
+}
+
+/** A burst of thousands lasts long enough for the optimizing compiler to repay its work, and its memory matters less. */
+export function optimizeLongBursts(): void {
+  setFlagsFromString('--turbofan');
 }

@@ -1,11 +1,22 @@
 import { loadConfig } from '../kube/index.js';
-import { createLogger, Manager } from '../runtime/index.js';
+import { createLogger, Manager, type ManagerOptions } from '../runtime/index.js';
 import type { ServiceFlags } from './flags.js';
 
 /** The manager of a long-running command. `name` is its field manager and its Lease. */
-export async function serviceManager(name: string, flags: ServiceFlags): Promise<Manager> {
+export async function serviceManager(
+  name: string,
+  flags: ServiceFlags,
+  client?: ManagerOptions['client'],
+): Promise<Manager> {
   const { kubeconfig, context, httpAddress, leaderElect, leaderElectionNamespace: namespace } = flags;
   const config = await loadConfig({ kubeconfig, context });
   const leaderElection = leaderElect ? { name, namespace } : undefined;
-  return new Manager({ config, name, httpAddress, leaderElection, log: createLogger({ level: flags.logLevel }) });
+  return new Manager({
+    config,
+    name,
+    client,
+    httpAddress,
+    leaderElection,
+    log: createLogger({ level: flags.logLevel }),
+  });
 }

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { describeTarget, OVERRIDE_LABEL, type Source, type TargetRef, targetKey } from '../scaling/engine/index.js';
-import type { Instant } from '../scaling/timetable/index.js';
+import { isUnreadable } from '../inspect/index.js';
+import { OVERRIDE_LABEL, type Schedule, type TargetRef, targetKey } from '../scaling/engine/index.js';
+import type { ProblemDetail } from '../scaling/schedules/index.js';
+import type { Instant } from '../scaling/time/index.js';
 import type { Cluster } from './cluster.js';
 import { pacer } from './pacer.js';
 import { concerns, problemsOf } from './problems.js';
@@ -10,9 +12,9 @@ import { hourOf, momentsEach, rowOf } from './row.js';
 import { specialDays } from './special-days.js';
 
 const TICK_MS = 250;
-/** An update moves the page's clock, and tells it that we are alive. */
+/** Even an empty update is sent this often. It moves the page's clock, and shows that the server is alive. */
 const HEARTBEAT_MS = 1000;
-const MOST_NOTICES = 50;
+const MAX_NOTICES = 50;
 
 interface Entry {
   readonly ref: TargetRef;
@@ -24,10 +26,10 @@ interface Entry {
 export class Board {
   readonly #cluster: Cluster;
   readonly #entries = new Map<string, Entry>();
-  /** By source key; only those that have any. */
-  readonly #problems = new Map<string, string[]>();
+  /** The problems of each schedule that has any, by its key. */
+  readonly #problems = new Map<string, ProblemDetail[]>();
   readonly #staleTargets = new Map<string, TargetRef>();
-  readonly #staleSources = new Set<string>();
+  readonly #staleSchedules = new Set<string>();
   readonly #viewers = new Set<(update: Update) => void>();
   #days: { hour: Instant; days: SpecialDay[] } | undefined;
   #loading = true;
@@ -36,9 +38,9 @@ export class Board {
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
-    cluster.fleet.listen({
-      target: (ref) => this.#staleTargets.set(targetKey(ref), ref),
-      source: (key) => this.#staleSources.add(key),
+    cluster.watch.listen({
+      onTargetChanged: (ref) => this.#staleTargets.set(targetKey(ref), ref),
+      onScheduleChanged: (key) => this.#staleSchedules.add(key),
     });
     cluster.calendars.onChange(() => {
       this.#days = undefined;
@@ -54,9 +56,9 @@ export class Board {
     this.#revision++;
   }
 
-  /** The viewer hears of everything at once, and then of what changes. Returns the way to leave. */
+  /** Sends the viewer every row at once, and from then on each change. Returns a function that stops that. */
   join(viewer: (update: Update) => void): () => void {
-    // What nobody watched may be hours old, and is not shown before it is worked out again.
+    // Rows are not updated while there is no viewer, so they may be hours old. The page waits for fresh ones.
     if (this.#viewers.size === 0) this.#loading = true;
     const now = this.#cluster.manager.clock.now();
     const rows = [...this.#entries.values()].map(({ row }) => row);
@@ -74,10 +76,10 @@ export class Board {
   }
 
   async #tick(): Promise<void> {
-    const { manager, view } = this.#cluster;
+    const { manager, watch } = this.#cluster;
     const rows: Row[] = [];
     const removed: string[] = [];
-    if (view.settled) {
+    if (watch.hasSynced) {
       await this.#refresh(rows, removed);
       this.#loading = false;
     }
@@ -92,21 +94,21 @@ export class Board {
   }
 
   async #refresh(rows: Row[], removed: string[]): Promise<void> {
-    const { manager, fleet } = this.#cluster;
+    const { manager, model } = this.#cluster;
     const pace = pacer();
-    if (this.#staleSources.size > 0) this.#cluster.inferAdminNamespaces();
-    for (const key of [...this.#staleSources]) {
-      this.#staleSources.delete(key);
-      this.#review(key, fleet.source(key));
+    if (this.#staleSchedules.size > 0) this.#cluster.inferOperatorFlags();
+    for (const key of [...this.#staleSchedules]) {
+      this.#staleSchedules.delete(key);
+      this.#review(key, model.schedules.get(key));
       await pace();
     }
     const start = manager.clock.now();
     for (const [key, { ref, staleAt }] of this.#entries) if (staleAt <= start) this.#staleTargets.set(key, ref);
 
-    const mostMoments = momentsEach(Math.max(this.#entries.size, this.#staleTargets.size));
+    const maxMoments = momentsEach(Math.max(this.#entries.size, this.#staleTargets.size));
     for (const [key, ref] of [...this.#staleTargets]) {
       this.#staleTargets.delete(key);
-      const entry = this.#entryFor(ref, mostMoments);
+      const entry = this.#entryFor(ref, maxMoments);
       if (entry && !isDeepStrictEqual(entry.row, this.#entries.get(key)?.row)) rows.push(entry.row);
       if (entry) this.#entries.set(key, entry);
       else if (this.#entries.delete(key)) removed.push(key);
@@ -115,55 +117,56 @@ export class Board {
     }
   }
 
-  #review(key: string, source: Source | undefined): void {
+  #review(key: string, schedule: Schedule | undefined): void {
     this.touch();
-    const problems = source ? problemsOf(this.#cluster, source) : [];
+    const problems = schedule ? problemsOf(this.#cluster, schedule) : [];
     if (isDeepStrictEqual(problems, this.#problems.get(key) ?? [])) return;
     if (problems.length > 0) this.#problems.set(key, problems);
     else this.#problems.delete(key);
-    for (const ref of source ? this.#cluster.fleet.reach(source).targets : []) {
+    for (const ref of schedule ? this.#cluster.model.resolveTargets(schedule).targets : []) {
       this.#staleTargets.set(targetKey(ref), ref);
     }
   }
 
-  #entryFor(ref: TargetRef, mostMoments: number): Entry | undefined {
+  #entryFor(ref: TargetRef, maxMoments: number): Entry | undefined {
     const cluster = this.#cluster;
     if (!cluster.shows(ref.namespace)) return undefined;
-    const situation = cluster.snapshot().fleet.situation(ref);
-    const { workload, autoscaler, sources } = situation;
-    const marked = [workload, autoscaler].some((object) => object?.marks ?? object?.labels[OVERRIDE_LABEL]);
+    const target = cluster.model.observe(ref);
+    const { workload, autoscaler, schedules } = target;
+    const hasOurLabels = [workload, autoscaler].some((object) => object?.holdLabels ?? object?.labels[OVERRIDE_LABEL]);
     // An HPA that was missing has a row of its own, until it appears and stands for its workload.
-    if ((sources.length === 0 && !marked) || targetKey(situation.ref) !== targetKey(ref)) return undefined;
+    if ((schedules.length === 0 && !hasOurLabels) || targetKey(target.ref) !== targetKey(ref)) return undefined;
 
     const now = cluster.manager.clock.now();
-    const { row, staleAt } = rowOf(situation, now, mostMoments);
-    if (cluster.isUnreadable(ref)) {
+    const { row, staleAt } = rowOf(target, now, maxMoments);
+    if (isUnreadable(target)) {
       const cut = { at: hourOf(now), why: 'unreadable' } as const;
       return { ref, staleAt, row: { ...row, steps: [], cut, usage: undefined } };
     }
-    const target = describeTarget(situation.ref);
-    const blamed = sources.some(({ key }) => this.#problems.get(key)?.some((message) => concerns(message, target)));
-    return { ref, staleAt, row: { ...row, troubled: row.troubled || blamed } };
+    const scheduleHasProblem = schedules.some(({ key }) =>
+      this.#problems.get(key)?.some((problem) => concerns(problem, target.ref)),
+    );
+    return { ref, staleAt, row: { ...row, hasProblem: row.hasProblem || scheduleHasProblem } };
   }
 
   #overview(now: Instant): Overview {
-    const { manager, scope, outage, gaps, calendars, fleet } = this.#cluster;
+    const { manager, scope, outage, gaps, calendars, model } = this.#cluster;
     if (this.#days?.hour !== hourOf(now)) {
       const days = calendars.list().flatMap(({ metadata, spec }) => specialDays(metadata.name, spec ?? {}, now));
       this.#days = { hour: hourOf(now), days };
     }
     const problems = [...this.#problems]
-      .filter(([key]) => this.#cluster.shows(fleet.source(key)?.namespace ?? ''))
-      .flatMap(([key, messages]) => messages.map((message) => `${key}: ${message}`));
+      .filter(([key]) => this.#cluster.shows(model.schedules.get(key)?.namespace ?? ''))
+      .flatMap(([key, found]) => found.map(({ message }) => `${key}: ${message}`));
     const all = [...gaps, ...problems];
-    const more = all.length > MOST_NOTICES ? [`And ${all.length - MOST_NOTICES} more.`] : [];
+    const more = all.length > MAX_NOTICES ? [`And ${all.length - MAX_NOTICES} more.`] : [];
     const { context, server } = manager.client.config;
     return {
       cluster: context ?? server,
       namespace: scope.namespace,
       loading: this.#loading,
       outage,
-      notices: [...all.slice(0, MOST_NOTICES), ...more],
+      notices: [...all.slice(0, MAX_NOTICES), ...more],
       days: this.#days.days,
     };
   }

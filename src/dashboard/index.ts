@@ -1,6 +1,6 @@
 import type { Config } from '../kube/index.js';
 import { type Clock, createLogger, type LogLevel, Manager, parseListenAddress } from '../runtime/index.js';
-import { watchKindsWithOrphans } from '../scaling/operator/orphans.js';
+import { watchHeldKinds } from '../scaling/cluster/index.js';
 import { questionsAbout } from './answers/index.js';
 import { Board } from './board.js';
 import { Cluster, scopeOf } from './cluster.js';
@@ -11,7 +11,7 @@ interface DashboardOptions {
   readonly config: Config;
   /** Default: a free port on loopback. */
   readonly httpAddress?: string | undefined;
-  /** Default: all of them or, for one who may not read all, that of `config`. */
+  /** Default: all of them or, for a user who may not read all, that of `config`. */
   readonly namespace?: string | undefined;
   /** Default `error`. The page tells of whatever cannot be read, so the terminal need not. */
   readonly logLevel?: LogLevel | undefined;
@@ -34,7 +34,8 @@ export async function startDashboard(options: DashboardOptions): Promise<Dashboa
   const board = new Board(cluster);
   manager.add((signal) => board.run(signal));
   // A schedule that the user may not read, or that is invalid, does not say which custom kinds it holds.
-  manager.add((signal) => watchKindsWithOrphans(manager, cluster.view, cluster.watched, signal));
+  manager.add((signal) => watchHeldKinds(manager, cluster.watch, cluster.watched, signal));
+  manager.add((signal) => cluster.pollOwnNamespace(signal));
   await manager.start();
 
   const service = { questions: questionsAbout(cluster, board), join: board.join.bind(board) };
@@ -42,7 +43,8 @@ export async function startDashboard(options: DashboardOptions): Promise<Dashboa
     await manager.stop();
     throw error;
   });
-  // Should the board ever fail, the page must say that it is cut off, not go on showing the past.
+  // If the board fails, the server closes. The page then says that it is disconnected, and does not show old data as
+  // live.
   const closed = manager.whenStopped().then(server.close, server.close);
   return {
     url: server.url,

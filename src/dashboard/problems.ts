@@ -1,20 +1,26 @@
+import { obstaclesOf } from '../inspect/index.js';
 import { findCondition } from '../runtime/index.js';
-import type { Source } from '../scaling/engine/index.js';
+import { describeTarget, type Schedule, type TargetRef } from '../scaling/engine/index.js';
+import { detailOf, type ProblemDetail } from '../scaling/schedules/index.js';
 import type { Cluster } from './cluster.js';
 
-/** What is wrong with a schedule: what the engine finds, and what only the operator can know, such as a refused write. */
-export function problemsOf(cluster: Cluster, source: Source): string[] {
-  const object = cluster.view.sources.object(source);
-  const status = object?.status?.observedGeneration === source.generation ? object?.status : undefined;
-  const { barriers, skips } = cluster.fleet.reach(source);
+/**
+ * What is wrong with a schedule: what the engine finds, and what only the operator can know, such as a refused write.
+ */
+export function problemsOf({ model, scope }: Cluster, schedule: Schedule): ProblemDetail[] {
+  const stored = model.schedules.stored(schedule.key)?.status;
+  const status = stored?.observedGeneration === schedule.generation ? stored : undefined;
+  // A user with one namespace cannot tell which others allow the schedule. Its status says that.
+  const obstacles = scope.confined ? model.resolveTargets(schedule).skipped : obstaclesOf(model, schedule);
+  const found = [schedule.problem ?? [], obstacles].flat().map(detailOf);
   const expiry = findCondition(status?.conditions, 'CalendarExpiring');
-  const found = [source.problem, ...(cluster.scope.confined ? [] : barriers), ...skips, expiry];
-  const messages = [...found.flatMap((problem) => problem?.message ?? []), ...(status?.problems ?? [])];
-  return [...new Set(messages)];
+  const expiring = expiry ? [{ reason: expiry.reason, message: expiry.message }] : [];
+  // A CRD that has not been upgraded keeps only the messages.
+  const reported = status?.problemDetails ?? status?.problems?.map((message) => ({ reason: 'Unknown', message })) ?? [];
+  return [...new Map([...reported, ...found, ...expiring].map((problem) => [problem.message, problem])).values()];
 }
 
-/** A schedule's problem bears on all its targets, unless it is about one of them or about a namespace. */
-export function concerns(message: string, target: string): boolean {
-  const [subject] = /[a-z0-9-]+\/[A-Z]\w*\/[^\s:,]*[^\s:,.]|^Namespace /.exec(message) ?? [];
-  return subject === undefined || subject === target;
+/** A schedule's problem bears on all its targets, unless it is about one of them or about one namespace. */
+export function concerns({ target, namespace }: ProblemDetail, ref: TargetRef): boolean {
+  return target === undefined ? (namespace ?? ref.namespace) === ref.namespace : target === describeTarget(ref);
 }

@@ -1,10 +1,10 @@
-// What the server and the page say to each other. Times are milliseconds since 1970; JSON has no Infinity, so a
+// The messages between the server and the page. Times are milliseconds since 1970; JSON has no Infinity, so a
 // time that never comes is left out.
 
 /** A size from an instant until the next step. */
 export type SizeStep = readonly [at: number, replicas: number];
 
-export interface OverrideMark {
+export interface RowOverride {
   readonly value: number | 'awake' | 'original' | 'frozen';
   readonly on: 'workload' | 'autoscaler' | 'namespace';
   readonly until?: number | undefined;
@@ -16,7 +16,9 @@ export interface Row {
   readonly namespace: string;
   readonly kind: string;
   readonly name: string;
-  /** Absent if the workload does not exist, or sets no size. On a CronJob, 0 is suspended and 1 is not. */
+  /** It only runs or sleeps, as a CronJob does, and has no replicas. */
+  readonly isSwitch?: boolean | undefined;
+  /** Absent if the workload does not exist, or sets no size. On a switch, 0 is suspended and 1 is not. */
   readonly actual?: number | undefined;
   readonly exists: boolean;
   /** A custom resource that sets no size of its own. Its steps have 1 in place of that size. */
@@ -26,9 +28,9 @@ export interface Row {
   /** Where the steps stop short of the week's end: there are too many, or the user may not read their schedule. */
   readonly cut?: { readonly at: number; readonly why: 'dense' | 'unreadable' } | undefined;
   readonly peak: number;
-  readonly override?: OverrideMark | undefined;
+  readonly override?: RowOverride | undefined;
   readonly suspended: boolean;
-  readonly troubled: boolean;
+  readonly hasProblem: boolean;
   readonly calendars: readonly string[];
   /** Absent unless the whole week is known. `cpu` is what one replica requests, in cores. */
   readonly usage?: { readonly planned: number; readonly atPeak: number; readonly cpu?: number | undefined } | undefined;
@@ -48,7 +50,7 @@ export interface Overview {
   readonly loading: boolean;
   /** Why the cluster does not answer, if it does not. */
   readonly outage?: string | undefined;
-  /** What the user may not see, and what is wrong with schedules, each with its mend. */
+  /** What the user may not see, and what is wrong with schedules, each with its fix. */
   readonly notices: readonly string[];
   readonly days: readonly SpecialDay[];
 }
@@ -74,13 +76,13 @@ export interface ScheduleDetail {
   readonly kind: string;
   readonly name: string;
   readonly zone?: string | undefined;
-  readonly state: 'active' | 'unguarded' | 'suspended' | 'invalid' | 'deleting';
-  /** Whatever its state. */
+  readonly state: 'active' | 'missingFinalizer' | 'suspended' | 'invalid' | 'deleting';
+  /** Whether the schedule is suspended, even if its `state` is another, such as `invalid`. */
   readonly suspended: boolean;
   readonly parts: readonly {
     readonly name: string;
     readonly size: string;
-    readonly state: 'decides' | 'outranked' | 'closed' | 'job' | 'used';
+    readonly state: 'decides' | 'outranked' | 'closed' | 'cron' | 'used';
   }[];
 }
 
@@ -95,6 +97,8 @@ export interface WorkloadDetail {
   readonly size: string;
   readonly original?: string | undefined;
   readonly due?: string | undefined;
+  /** What that change waits for, if a stage comes before it. */
+  readonly waitsFor?: string | undefined;
   readonly reason: string;
   readonly problems: readonly string[];
   readonly schedules: readonly ScheduleDetail[];
@@ -124,6 +128,7 @@ export interface Effect {
   readonly target: string;
   readonly before: string;
   readonly after: string;
+  readonly unchanged: boolean;
   readonly obstacle?: string | undefined;
 }
 
@@ -182,8 +187,8 @@ export interface Api {
   workload: { request: { key: string }; answer: WorkloadDetail };
   nodes: { request: object; answer: NodesAnswer };
   manifest: { request: { text: string; namespace?: string | undefined }; answer: ManifestPreview };
-  rehearse: { request: Action; answer: ActionPreview };
+  previewAction: { request: Action; answer: ActionPreview };
   act: { request: Action; answer: object };
 }
 
-export const MOST_REQUEST_BYTES = 256 * 1024;
+export const MAX_REQUEST_BYTES = 256 * 1024;

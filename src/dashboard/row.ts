@@ -1,14 +1,24 @@
-import { CRON_JOB, decide, forecast, overrideComplaint, type Situation, targetKey } from '../scaling/engine/index.js';
-import { PlanLimitError, planTarget, type TargetPlan } from '../scaling/inspect/index.js';
-import { DAY, HOUR, type Instant } from '../scaling/timetable/index.js';
+import { PlanLimitError, planTarget, type TargetPlan } from '../inspect/index.js';
+import {
+  badOverrideIn,
+  decide,
+  forecast,
+  type ObservedTarget,
+  replicasOf,
+  targetKey,
+} from '../scaling/engine/index.js';
+import { DAY, HOUR, type Instant } from '../scaling/time/index.js';
 import type { Row } from './protocol.js';
 
 const WEEK = 7 * DAY;
-const MOMENTS = { fewest: 200, most: 1000, inAll: 600_000 };
+const MOMENT_LIMITS = { fewest: 200, most: 1000, inAll: 600_000 };
 
-/** How far each of `count` workloads is played forward, so that neither one busy job nor a large fleet stalls anything. */
+/**
+ * How many moments of each workload are forecast. The limit keeps a frequent cron rule or a large cluster from stalling
+ * the page.
+ */
 export function momentsEach(count: number): number {
-  return Math.max(MOMENTS.fewest, Math.min(MOMENTS.most, Math.floor(MOMENTS.inAll / count)));
+  return Math.max(MOMENT_LIMITS.fewest, Math.min(MOMENT_LIMITS.most, Math.floor(MOMENT_LIMITS.inAll / count)));
 }
 
 export function hourOf(instant: Instant): Instant {
@@ -20,37 +30,38 @@ export function finite(instant: Instant): Instant | undefined {
 }
 
 /** A workload's coming week, and when it will be out of date by the clock alone. */
-export function rowOf(situation: Situation, now: Instant, mostMoments: number): { row: Row; staleAt: Instant } {
-  const { ref, workload, autoscaler, sources } = situation;
-  const { override, problem, warning, baseline, wakeAt } = decide(situation, now);
-  const { plan, cutAt } = planWithin(situation, now, mostMoments);
-  const counts = workload !== undefined && !baseline.unset && cutAt === undefined && ref.type.id !== CRON_JOB.id;
+export function rowOf(target: ObservedTarget, now: Instant, maxMoments: number): { row: Row; staleAt: Instant } {
+  const { ref, workload, autoscaler, schedules } = target;
+  const { override, problem, warning, originals, requeueAt } = decide(target, now);
+  const { plan, cutAt } = planWithin(target, now, maxMoments);
+  const counts = workload !== undefined && !originals.unset && cutAt === undefined && !plan.isSwitch;
   const row: Row = {
     key: targetKey(ref),
     namespace: ref.namespace,
     kind: ref.type.kind,
     name: ref.name,
-    actual: workload?.size[0],
+    isSwitch: plan.isSwitch || undefined,
+    actual: replicasOf(workload?.size),
     exists: workload !== undefined,
-    unset: baseline.unset,
+    unset: originals.unset,
     autoscaled: autoscaler !== undefined,
     // The first step is dated to the hour, so that working a row out again does not by itself change it.
     steps: workload ? plan.steps.map(({ at, replicas }) => [at === now ? hourOf(now) : at, replicas]) : [],
     cut: cutAt === undefined ? undefined : { at: cutAt, why: 'dense' },
     peak: plan.peak,
     override: override && { ...override, until: finite(override.until) },
-    suspended: sources.some(({ state }) => state === 'suspended'),
-    troubled: !workload || Boolean(problem ?? warning ?? overrideComplaint(workload.labels, true)),
-    calendars: sources.flatMap(({ calendar }) => calendar?.name ?? []),
+    suspended: schedules.some(({ state }) => state === 'suspended'),
+    hasProblem: !workload || Boolean(problem ?? warning ?? badOverrideIn(workload.labels, true)),
+    calendars: schedules.flatMap(({ calendar }) => calendar?.name ?? []),
     usage: counts
       ? { planned: Math.round(plan.replicaHours * 10) / 10, atPeak: plan.peakReplicaHours, cpu: workload.cpu }
       : undefined,
   };
-  return { row, staleAt: Math.min(wakeAt, hourOf(now) + HOUR) };
+  return { row, staleAt: Math.min(requeueAt, hourOf(now) + HOUR) };
 }
 
-function planWithin(situation: Situation, from: Instant, most: number): { plan: TargetPlan; cutAt?: Instant } {
-  const planUntil = (to: Instant): TargetPlan => planTarget(situation, 'known', { from, to }, most, new Set());
+function planWithin(target: ObservedTarget, from: Instant, most: number): { plan: TargetPlan; cutAt?: Instant } {
+  const planUntil = (to: Instant): TargetPlan => planTarget(target, 'known', { from, to }, most, new Set());
   try {
     return { plan: planUntil(from + WEEK) };
   } catch (error) {
@@ -58,7 +69,7 @@ function planWithin(situation: Situation, from: Instant, most: number): { plan: 
   }
   let moments = 0;
   let cutAt = from;
-  for (const { at } of forecast(situation, from, Infinity)) {
+  for (const { at } of forecast(target, from, Infinity)) {
     cutAt = at;
     if (++moments === most) break;
   }

@@ -1,6 +1,5 @@
-import { type Calendar, translateCalendar } from '../scaling/kinds/index.js';
-import { monthOf } from '../scaling/timetable/civil.js';
-import { DAY, type Instant } from '../scaling/timetable/index.js';
+import { type Calendar, translateCalendar } from '../scaling/schedules/index.js';
+import { DAY, type Instant, monthOf } from '../scaling/time/index.js';
 import type { SpecialDay } from './protocol.js';
 
 /** A week from now, with a day more at each end for the viewer's zone. */
@@ -17,7 +16,7 @@ export function specialDays(name: string, { holidays, workdays }: Calendar['spec
   });
 }
 
-/** Of an invalid calendar nothing is known. */
+/** An invalid calendar has no special days. */
 function worksOn(spec: Calendar['spec']): (day: number) => boolean | undefined {
   const calendar = translateCalendar({ spec });
   return (day) => {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { Client, isNotFound, type Kind, kinds, loadConfig, resourceName } from '../kube/index.js';
-import { Calendar, SOURCE_KINDS } from '../scaling/kinds/index.js';
+import { Calendar, SCHEDULE_KINDS } from '../scaling/schedules/index.js';
 import { type Defer, type DemoCluster, shellWord } from './cluster.js';
 import { ensureCrds } from './crds.js';
 
@@ -14,7 +14,7 @@ interface ClusterChoice {
 export async function borrowCluster(choice: ClusterChoice, signal: AbortSignal, defer: Defer): Promise<DemoCluster> {
   const client = new Client(await loadConfig(choice), { fieldManager: 'tidewheel-dev' });
   defer(() => client.close());
-  // A read first, which Ctrl-C can abandon if the server does not answer.
+  // The first request is a read, which Ctrl-C can abandon if the server does not answer.
   await client.request('GET', '/version', { signal });
   await ensureCrds(client, signal, (kind) => defer(() => removeCrdIfUnused(client, kind)));
   const name = `tidewheel-dev-${randomBytes(3).toString('hex')}`;
@@ -30,7 +30,7 @@ export async function borrowCluster(choice: ClusterChoice, signal: AbortSignal, 
     cpu: '5m',
     namespaces: [name],
     shellSetUp: `export KUBECONFIG=${shellWord(resolve(choice.kubeconfig))}`,
-    // Under `npm start` or npx, it is not on the user's PATH.
+    // Under `npm start` or npx, `tidewheel` is not on the user's PATH.
     executable: process.argv[1] ?? 'tidewheel',
     flags: [...(choice.context ? ['--context', choice.context] : []), '-n', name],
   };
@@ -39,7 +39,7 @@ export async function borrowCluster(choice: ClusterChoice, signal: AbortSignal, 
 async function removeNamespace(client: Client, namespace: string): Promise<void> {
   await client.delete(kinds.Namespace, { name: namespace }).catch(unlessGone);
   // The operator has stopped, and every target goes with the namespace, so its finalizers would only hold that up.
-  for (const kind of Object.values<Kind>(SOURCE_KINDS)) {
+  for (const kind of Object.values<Kind>(SCHEDULE_KINDS)) {
     for (const { metadata } of await client.list(kind, { namespace })) {
       await client.patch(kind, metadata, { metadata: { finalizers: null } }).catch(unlessGone);
       await client.delete(kind, metadata).catch(unlessGone);

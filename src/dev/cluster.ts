@@ -3,7 +3,7 @@ import type { Client } from '../kube/index.js';
 /** Where the demonstration runs, and what its sample must be like to fit there. */
 export interface DemoCluster {
   client: Client;
-  /** What it is, for the first line of the instructions. */
+  /** Describes the cluster in the first line of the instructions. */
   description: string;
   shopNamespace: string;
   previewNamespace: string;
@@ -14,7 +14,7 @@ export interface DemoCluster {
   namespaces?: string[];
   /** A shell line that points kubectl at the cluster. */
   shellSetUp: string;
-  /** How that shell then names this program. */
+  /** The command that runs Tidewheel in that shell. */
   executable: string;
   /** The flags that a command then needs to reach the shop's namespace. */
   flags: string[];

@@ -11,12 +11,12 @@ import { instructions, narrateSizes } from './narration.js';
 import { createSample } from './sample.js';
 
 export interface DemoOptions {
-  /** Only this leads to a cluster of the user's: `KUBECONFIG` never does. */
+  /** The demonstration uses the user's own cluster only if this is given. It ignores `KUBECONFIG`. */
   kubeconfig?: string;
   context?: string;
-  /** The dashboard's. */
+  /** Where the dashboard listens. */
   httpAddress?: string;
-  /** Of the operator and the scheduler. */
+  /** The log level of the operator and the scheduler. */
   logLevel: LogLevel;
 }
 

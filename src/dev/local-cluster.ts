@@ -18,7 +18,7 @@ export async function startLocalCluster(signal: AbortSignal, defer: Defer): Prom
       'garbagecollector',
       'namespace',
     ],
-    // For the user's own workloads. The sample's pods name our scheduler.
+    // The default scheduler is for the user's own workloads. The sample's pods name our scheduler.
     scheduler: true,
     // With it, `kubectl get deploy/web --watch` fails on an etcd too old for streaming lists.
     flags: { 'kube-apiserver': { 'feature-gates': 'WatchList=false' } },

@@ -2,7 +2,7 @@ import type { Deployment } from '../kube/index.js';
 import type { Informer } from '../runtime/index.js';
 import { type DemoCluster, shellWord } from './cluster.js';
 
-const LONGEST_BAR = 40;
+const MAX_BAR = 40;
 
 export function instructions(cluster: DemoCluster, dashboardUrl: string): string {
   const { description, shellSetUp, executable, flags } = cluster;
@@ -32,6 +32,6 @@ export function narrateSizes(deployments: Informer<Deployment>): void {
     if (before === undefined || before === after) return;
     const time = new Date().toTimeString().slice(0, 8);
     const change = `${String(before).padStart(2)} → ${String(after).padEnd(2)} replicas`;
-    console.log(`${time}  ${key.padEnd(20)} ${change}  ${'■'.repeat(Math.min(after, LONGEST_BAR))}`.trimEnd());
+    console.log(`${time}  ${key.padEnd(20)} ${change}  ${'■'.repeat(Math.min(after, MAX_BAR))}`.trimEnd());
   });
 }

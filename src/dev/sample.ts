@@ -1,5 +1,5 @@
 import { type Deployment, type Draft, kinds } from '../kube/index.js';
-import { Calendar, CronHPA, ScalingSchedule } from '../scaling/kinds/index.js';
+import { Calendar, CronHPA, ScalingSchedule } from '../scaling/schedules/index.js';
 import type { DemoCluster } from './cluster.js';
 
 const PREVIEW = { env: 'preview' };
@@ -64,7 +64,7 @@ export async function createSample(cluster: DemoCluster): Promise<void> {
         windows: [
           { name: 'night', start: '20:00', end: '07:00', replicas: 0 },
           { name: 'weekend', start: 'Fri 19:00', end: 'Mon 07:00', replicas: 0 },
-          // So that there is a preview to wake, at whatever hour the demonstration starts.
+          // One preview is always asleep, so that the user can try `wake` at any hour.
           { name: 'nap', from: hoursFromNow(-1), until: hoursFromNow(3), replicas: 0 },
         ],
       },
@@ -91,7 +91,7 @@ function hoursFromNow(hours: number): string {
   return `${new Date(Date.now() + hours * 3_600_000).toISOString().slice(0, 13)}:00:00Z`;
 }
 
-/** So that the week ahead has a holiday on what would be a workday. */
+/** The sample makes this day a holiday, so that the week ahead has one on what would be a workday. */
 function comingWednesday(): string {
   const now = new Date();
   const daysAhead = (WEDNESDAY - now.getDay() + 7) % 7 || 7;

@@ -48,7 +48,7 @@ export class Client extends Reader {
     this.discovery = shared ? source.discovery : new Discovery((path) => this.request('GET', path));
   }
 
-  /** The limit on requests in flight, as 429s have left it. */
+  /** The current limit on requests in flight. The client lowers it when the server answers 429. */
   get concurrency(): number {
     return this.#transport.concurrency;
   }
@@ -185,7 +185,14 @@ export class Client extends Reader {
       verb === 'create' && !subresource ? collectionPath(kind, ref.namespace) : objectPath(kind, ref, subresource);
     const call = {
       method: METHODS[verb],
-      path: path + queryString({ fieldManager, force, dryRun: dryRun ? 'All' : undefined }),
+      path:
+        path +
+        queryString({
+          fieldManager,
+          fieldValidation: options.fieldValidation,
+          force,
+          dryRun: dryRun ? 'All' : undefined,
+        }),
       accept: options.metadataOnly ? METADATA : undefined,
       contentType,
       body: JSON.stringify(write.body),

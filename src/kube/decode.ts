@@ -32,7 +32,7 @@ export function parseObjects<T>(bytes: Buffer, shape: keyof typeof METADATA_DEPT
   return parsed;
 }
 
-/** Here `managedFields` is its place in the list of deferred texts. */
+/** In the parsed object, `managedFields` holds an index into the list of deferred texts. */
 interface Parsed {
   metadata?: { managedFields?: unknown };
 }

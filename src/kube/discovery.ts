@@ -23,7 +23,7 @@ interface Resource {
 }
 
 interface GroupList {
-  groups: { preferredVersion: { groupVersion: string }; versions: { groupVersion: string }[] }[];
+  groups: { name: string; preferredVersion: { groupVersion: string }; versions: { groupVersion: string }[] }[];
 }
 
 type Get = <T>(path: string) => Promise<T>;
@@ -33,6 +33,7 @@ export class Discovery {
   readonly #get: Get;
   readonly #known = new Map<string, DiscoveredKind[]>();
   readonly #fetching = new Map<string, Promise<DiscoveredKind[]>>();
+  readonly #requests = new Map<string, Promise<unknown>>();
 
   constructor(get: Get) {
     this.#get = get;
@@ -55,17 +56,40 @@ export class Discovery {
   all(): Promise<DiscoveredKind[]> {
     return this.#refresh(EVERYTHING, async () => {
       const { groups } = await this.#get<GroupList>('/apis');
-      const versions = groups.flatMap((group) => [group.preferredVersion, ...group.versions]);
-      const others = [...new Set(versions.map((version) => version.groupVersion))];
+      const others = groups.flatMap(apiVersionsOf);
       // One aggregated API that is down must not hide the rest.
       const lists = others.map((apiVersion) => this.#groupVersion(apiVersion).catch(() => []));
       return (await Promise.all([this.#groupVersion('v1'), ...lists])).flat();
     });
   }
 
+  /**
+   * Always asks the server. Gives the kinds of one group in all its versions, the preferred one first, or none if there
+   * is no such group. The core group's name is empty. Calls that are made together share their requests.
+   */
+  async group(name: string): Promise<DiscoveredKind[]> {
+    if (name === '') return this.#groupVersion('v1');
+    const group = (await this.#getShared<GroupList>('/apis')).groups.find((each) => each.name === name);
+    const apiVersions = group ? apiVersionsOf(group) : [];
+    return (await Promise.all(apiVersions.map((apiVersion) => this.#groupVersion(apiVersion)))).flat();
+  }
+
+  /** Always asks the server. 21 for `v1.21.2-eks-1`. Some builds leave the reply's own `minor` field empty. */
+  async minorVersion(): Promise<number> {
+    const { gitVersion } = await this.#getShared<{ gitVersion: string }>('/version');
+    return Number(gitVersion.split('.')[1]);
+  }
+
   /** Forgets every answer, for when a CRD is known to have changed. */
   invalidate(): void {
     this.#known.clear();
+  }
+
+  /** Joins a request for the same path that is already on its way. */
+  #getShared<T>(path: string): Promise<T> {
+    const request = this.#requests.get(path) ?? this.#get(path).finally(() => this.#requests.delete(path));
+    this.#requests.set(path, request);
+    return request as Promise<T>;
   }
 
   #groupVersion(apiVersion: string): Promise<DiscoveredKind[]> {
@@ -97,6 +121,10 @@ export class Discovery {
 
 /** No apiVersion can collide with it. */
 const EVERYTHING = '/*/';
+
+function apiVersionsOf({ preferredVersion, versions }: GroupList['groups'][number]): string[] {
+  return [...new Set([preferredVersion, ...versions].map(({ groupVersion }) => groupVersion))];
+}
 
 function describe(resource: Resource, siblings: Resource[]): Omit<DiscoveredKind, 'group' | 'version'> {
   const { name, kind, namespaced, singularName, shortNames = [], verbs = [] } = resource;

@@ -8,7 +8,7 @@ export interface Status {
   details?: { name?: string; causes?: { reason?: string; message?: string; field?: string }[] };
 }
 
-/** What was being attempted, so that an error can name its mend. */
+/** What was being attempted, so that an error can suggest a fix. */
 export interface Attempt {
   verb: string;
   kind: Kind;
@@ -55,7 +55,7 @@ function kindMissingMessage(kind: Kind): string {
 
 function withMend({ code, message = `HTTP ${code}` }: Status, attempt?: Attempt): string {
   if (code === 401) return `The API server refused the credentials (${message}). Log in again, or check the context.`;
-  // Admission and quotas also answer 403, and no role mends those.
+  // Admission and quotas also answer 403, and no RBAC role fixes those.
   if (code !== 403 || !attempt || !message.includes(' cannot ')) return message;
   const resource = resourceName(attempt.kind) + (attempt.subresource ? `/${attempt.subresource}` : '');
   const role = attempt.namespace ? `a Role in namespace ${attempt.namespace}` : 'a ClusterRole';

@@ -10,7 +10,7 @@ export interface ClientDefaults {
   dryRun?: boolean;
   /** For each try, from when it is sent. Default 30 s. */
   timeoutMs?: number;
-  /** For calls that bring none of their own. */
+  /** Aborts every call that has no signal of its own. */
   signal?: AbortSignal;
   /** Uses a connection of its own, outside the concurrency limit. For a Lease. */
   urgent?: boolean;
@@ -39,6 +39,8 @@ export interface Selection {
   namespace?: string;
   labelSelector?: string | LabelSelector;
   fieldSelector?: string;
+  /** Parses each object's `managedFields` at once, which is quicker for a caller that always reads them. */
+  readsManagedFields?: boolean;
 }
 
 export interface ListOptions<MetadataOnly extends boolean = false> extends Selection, ReadOptions<MetadataOnly> {
@@ -58,6 +60,8 @@ export interface WatchOptions<MetadataOnly extends boolean = false> extends Sele
 export interface ChangeOptions extends RequestOptions {
   fieldManager?: string;
   dryRun?: boolean;
+  /** What the server does with a field that the kind does not have. By default it warns, and drops the field. */
+  fieldValidation?: 'Ignore' | 'Warn' | 'Strict';
   /**
    * When a reply is not the whole object (a scale, binding, deletion or `metadataOnly`), a manager's client resolves
    * only once its caches show the write. False resolves on the reply, and gives up reading this write back.
@@ -102,5 +106,5 @@ export interface ObservedWrite {
 /** Takes the server's reply (the object, its metadata, a Scale or a Status), or nothing after a failure. */
 export type WriteFinisher = (reply?: Partial<KubeObject>) => Promise<unknown> | undefined;
 
-/** Called before each write, which resolves only when its finisher has. */
+/** Called before each write. The write resolves only after the returned finisher has. */
 export type WriteObserver = (write: ObservedWrite) => WriteFinisher | undefined;

@@ -93,10 +93,10 @@ export class Reader {
       const path = collectionPath(kind, namespace) + queryString({ ...selectors(options), limit, continue: next });
       const call = { method: 'GET', path, accept: metadataOnly ? METADATA_LIST : undefined, compress: true };
       const attempt = { verb: 'list', kind, namespace };
-      const { items, metadata } = parseObjects<ListBody<Returned<T, M>>>(
-        await this.#fetch({ ...call, attempt }, options),
-        'list',
-      );
+      const body = await this.#fetch({ ...call, attempt }, options);
+      const { items, metadata }: ListBody<Returned<T, M>> = options.readsManagedFields
+        ? parseBody(body.toString())
+        : parseObjects(body, 'list');
       // The items of a built-in kind come without these two, unlike the same objects from a get or a watch.
       for (const item of items ?? []) {
         item.kind ??= kind.kind;
@@ -134,7 +134,7 @@ export class Reader {
       attempt,
       timeoutMs: options.timeoutMs ?? WATCH_SILENCE_MS,
       signal: options.signal ?? this.#defaults.signal,
-      stream: { open: () => options.onOpen?.(), data: watchDecoder(onEvent, attempt) },
+      stream: { open: () => options.onOpen?.(), data: watchDecoder(onEvent, attempt, options.readsManagedFields) },
     });
   }
 

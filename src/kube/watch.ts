@@ -1,4 +1,4 @@
-import { parseObjects } from './decode.js';
+import { parseBody, parseObjects } from './decode.js';
 import { ApiError, type Attempt, type Status } from './errors.js';
 
 /** A bookmark's object holds only `metadata.resourceVersion`, and perhaps annotations. */
@@ -10,7 +10,11 @@ export interface WatchEvent<T> {
 const NEWLINE = 0x0a;
 
 /** Splits on bytes, so that a character cut in two by a chunk's edge is decoded whole. Throws an ERROR event. */
-export function watchDecoder<T>(onEvent: (event: WatchEvent<T>) => void, attempt: Attempt): (chunk: Buffer) => void {
+export function watchDecoder<T>(
+  onEvent: (event: WatchEvent<T>) => void,
+  attempt: Attempt,
+  readsManagedFields = false,
+): (chunk: Buffer) => void {
   let partial: Buffer[] = [];
   return (chunk) => {
     let start = 0;
@@ -20,7 +24,9 @@ export function watchDecoder<T>(onEvent: (event: WatchEvent<T>) => void, attempt
       if (partial.length > 0) partial = [];
       start = end + 1;
       if (line.length === 0) continue;
-      const event = parseObjects<WatchEvent<T> | { type: 'ERROR'; object: Status }>(line, 'event');
+      const event: WatchEvent<T> | { type: 'ERROR'; object: Status } = readsManagedFields
+        ? parseBody(line.toString())
+        : parseObjects(line, 'event');
       if (event.type === 'ERROR') throw new ApiError(event.object, attempt);
       onEvent(event);
     }

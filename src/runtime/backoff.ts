@@ -6,12 +6,16 @@ export interface Backoff {
   longestMs: number;
 }
 
-/** Doubles with each failure. The jitter keeps those who failed together from trying again together. */
-export function backoffMs({ firstMs, longestMs }: Backoff, earlierFailures: number): number {
-  return Math.min(longestMs, firstMs * 2 ** earlierFailures) * (0.5 + Math.random() / 2);
+/**
+ * How long to wait before the next try. The wait doubles with each failure. Jitter shortens it by up to a half, so that
+ * callers which failed together do not all try again together.
+ */
+export function backoffMs({ firstMs, longestMs }: Backoff, earlierFailures: number, { jitter = true } = {}): number {
+  const ms = Math.min(longestMs, firstMs * 2 ** earlierFailures);
+  return jitter ? ms * (0.5 + Math.random() / 2) : ms;
 }
 
-/** Ends early, and quietly, on an abort. */
+/** Waits for `ms`. If the signal aborts, this resolves early and does not reject. */
 export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await sleep(timerMs(ms), undefined, { signal }).catch(() => {});
 }

@@ -12,7 +12,7 @@ import {
   type WriteFinisher,
 } from '../kube/index.js';
 import { createInformer, type Informer, type InformerOptions, type Surroundings } from './informer/informer.js';
-import { selectorText } from './informer/source.js';
+import { selectorText } from './informer/list-watch.js';
 
 export interface CacheOptions extends Surroundings {
   /** For informers that name none. Default: all namespaces. */
@@ -20,7 +20,7 @@ export interface CacheOptions extends Surroundings {
 }
 
 export interface SharedInformerOptions<S, M extends boolean, T> extends InformerOptions<S, M, T> {
-  /** An optional informer holds up neither start nor readiness: its users look at its `synced` and `error`. */
+  /** An optional informer delays neither the start nor readiness. Its users check its `synced` and `error`. */
   optional?: boolean;
 }
 
@@ -60,6 +60,11 @@ export class Cache {
       ({ kind, synced, error }) => error?.message ?? (synced ? '' : `Still listing ${resourceName(kind)}.`),
     );
     return [...new Set(problems)].filter(Boolean);
+  }
+
+  /** The errors of the required informers. One that is only still listing has none. */
+  get errors(): Error[] {
+    return this.#required().flatMap(({ error }) => error ?? []);
   }
 
   /** An informer that is kept until the cache stops. */

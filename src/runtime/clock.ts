@@ -6,13 +6,13 @@ export interface Clock {
   at(instant: number, callback: () => void): () => void;
 }
 
-/** Timers count elapsed time, so only by looking again do we notice a clock step or a suspended machine. */
-const LONGEST_SLEEP_MS = 1000;
+/** Timers count elapsed time, so we read the clock this often to notice a clock step or a suspended machine. */
+const MAX_SLEEP_MS = 1000;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
   at(instant, callback): () => void {
-    const sleep = (): NodeJS.Timeout => setTimeout(wake, Math.max(0, Math.min(instant - Date.now(), LONGEST_SLEEP_MS)));
+    const sleep = (): NodeJS.Timeout => setTimeout(wake, Math.max(0, Math.min(instant - Date.now(), MAX_SLEEP_MS)));
     const wake = (): void => {
       if (Date.now() >= instant) callback();
       else timer = sleep();

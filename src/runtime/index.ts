@@ -1,4 +1,4 @@
-export type { Backoff } from './backoff.js';
+export { type Backoff, backoffMs } from './backoff.js';
 export { Cache, type CacheOptions, type InformerHandle, type SharedInformerOptions } from './cache.js';
 export { type Clock, systemClock } from './clock.js';
 export {

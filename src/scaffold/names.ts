@@ -3,39 +3,39 @@ const LETTERS_AND_HYPHENS = 'lower-case letters, digits and hyphens';
 
 interface Rule {
   pattern: RegExp;
-  mend: string;
+  fix: string;
 }
 
 const RULES = {
   // Short enough that `<name>-system` is a namespace.
   'project name': {
     pattern: /^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$/,
-    mend: `Use up to 56 ${LETTERS_AND_HYPHENS}, starting with a letter, in the folder's name or in --name`,
+    fix: `Use up to 56 ${LETTERS_AND_HYPHENS}, starting with a letter, in the folder's name or in --name`,
   },
   domain: {
     pattern: new RegExp(`^(?=.{1,120}$)${LABEL}(\\.${LABEL})*$`),
-    mend: 'Write a DNS name of up to 120 characters, such as example.com',
+    fix: 'Write a DNS name of up to 120 characters, such as example.com',
   },
   group: {
     pattern: new RegExp(`^(?=[a-z].{0,62}$)${LABEL}(\\.${LABEL})*$`),
-    mend: `Use up to 63 ${LETTERS_AND_HYPHENS}, starting with a letter, such as webapp`,
+    fix: `Use up to 63 ${LETTERS_AND_HYPHENS}, starting with a letter, such as webapp`,
   },
-  version: { pattern: /^v\d{1,9}((alpha|beta)\d{1,9})?$/, mend: 'Write one such as v1, v1alpha1 or v2beta1' },
+  version: { pattern: /^v\d{1,9}((alpha|beta)\d{1,9})?$/, fix: 'Write one such as v1, v1alpha1 or v2beta1' },
   kind: {
     pattern: /^[A-Z][A-Za-z0-9]{0,49}$/,
-    mend: 'Use up to 50 letters and digits, starting with a capital, such as Guestbook',
+    fix: 'Use up to 50 letters and digits, starting with a capital, such as Guestbook',
   },
   plural: {
     pattern: /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/,
-    mend: `Use up to 63 ${LETTERS_AND_HYPHENS}, starting with a letter, such as guestbooks`,
+    fix: `Use up to 63 ${LETTERS_AND_HYPHENS}, starting with a letter, such as guestbooks`,
   },
 } satisfies Record<string, Rule>;
 
 /** What passes is safe in a path, an identifier, YAML and a quoted string. Only a kind's letter case has meaning. */
 export function parseName(what: keyof typeof RULES, text: string): string {
   const name = what === 'kind' ? text : text.toLowerCase();
-  const { pattern, mend } = RULES[what];
-  if (!pattern.test(name)) throw new Error(`${JSON.stringify(text)} cannot be the ${what}. ${mend}.`);
+  const { pattern, fix } = RULES[what];
+  if (!pattern.test(name)) throw new Error(`${JSON.stringify(text)} cannot be the ${what}. ${fix}.`);
   return name;
 }
 

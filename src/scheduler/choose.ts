@@ -13,7 +13,7 @@ export interface Ranking {
   preferences: Preference[];
 }
 
-/** A score costs less than the filters, so only a node that would take the lead is filtered. */
+/** Scoring a node is cheaper than filtering it, so a node is filtered only if it would beat the best so far. */
 function bestByScore(nodes: readonly NodeInfo[], check: Check, score: Score): NodeInfo | undefined {
   let best: NodeInfo | undefined;
   let highest = -Infinity;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, type Client, isConflict, isNotFound, messageOf } from '../kube/index.js';
+import { backoffMs } from '../runtime/index.js';
 import { chooseNode } from './choose.js';
 import type { Cluster } from './cluster/cluster.js';
 import { NodeInfo } from './cluster/node-info.js';
@@ -19,25 +20,24 @@ interface DispatcherParts {
   signal: AbortSignal;
   /** A try has failed. */
   onObstacle(pod: PodInfo, obstacle: Obstacle): void;
-  /** The pod's condition now tells of an obstacle that it did not before. */
+  /** Called when the pod's `PodScheduled` condition has been given a new reason or message. */
   onReported(pod: PodInfo, obstacle: Obstacle): void;
   onError(pod: PodInfo, error: unknown): void;
   /** There is nothing to do until the cluster changes. */
   onIdle(): void;
 }
 
-/** No node is chosen before its bind can leave, so that the choice is still fresh when it does. */
+/** The limit on writes in flight. A node is chosen only when its bind can be sent at once, so no choice goes stale. */
 const MAX_WRITES = 64;
-/** Choosing stops for the watches this often. */
+/** After this long, the dispatcher yields to the event loop so that watch events are handled. */
 const SLICE_MS = 10;
 /** How many backoffs a pod waits for its controller to reach the cache. */
 const WAITS_FOR_OWNER = 2;
-/** How long the watch gets to settle a bind that had no clear answer. */
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 10_000;
+/** How long to wait for the watch to show the result of a bind that had no clear answer. */
+const SETTLE_BACKOFF = { firstMs: 250, longestMs: 10_000 };
 
-/** The pod has changed or gone, and the watch is about to say so. */
-function isOvertaken(error: unknown): boolean {
+/** Whether the write failed because the pod has changed or gone. The watch is about to report that. */
+function isStaleWrite(error: unknown): boolean {
   return isConflict(error) || isNotFound(error);
 }
 
@@ -61,7 +61,7 @@ export class Dispatcher {
     });
   }
 
-  async whenQuiet(): Promise<void> {
+  async waitForWrites(): Promise<void> {
     await Promise.all(this.#writes);
   }
 
@@ -91,7 +91,7 @@ export class Dispatcher {
         this.#track(this.#bind(ledger.assume(pod, choice.name, cost), cost));
         return;
       }
-      queue.giveBack(pod.uid, performance.now(), choice ? 'parked' : 'backingOff');
+      queue.giveBack(pod.uid, performance.now(), choice ? 'unschedulable' : 'backingOff');
       if (choice) this.#track(this.#report(pod, choice));
     } catch (error) {
       onError(pod, error);
@@ -119,23 +119,26 @@ export class Dispatcher {
         reason: 'SchedulerError',
         message: `Binding to ${node} failed: ${messageOf(error)}`,
       };
-      if (error instanceof ApiError && error.code < 500 && error.code !== 408 && !isOvertaken(error)) {
+      if (error instanceof ApiError && error.code < 500 && error.code !== 408 && !isStaleWrite(error)) {
         ledger.release(assumption);
         await this.#report(pod, obstacle);
         return;
       }
-      if (!isOvertaken(error)) onObstacle(pod, obstacle);
+      if (!isStaleWrite(error)) onObstacle(pod, obstacle);
       void this.#settle(assumption, obstacle);
     }
   }
 
-  /** A bind with no clear answer may yet land, so its room is kept until the pod changes. This makes it change. */
+  /**
+   * A bind with no clear answer may still succeed, so the pod keeps its room on the node until its next version
+   * arrives. Writing the pod's condition forces a new version, after which the bind can no longer succeed.
+   */
   async #settle(assumption: Assumption, obstacle: Obstacle): Promise<void> {
     const { ledger, signal, onObstacle } = this.#parts;
-    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-      await sleep(pause, undefined, { signal }).catch(() => {});
+    for (let tries = 0; ; tries++) {
+      await sleep(backoffMs(SETTLE_BACKOFF, tries, { jitter: false }), undefined, { signal }).catch(() => {});
       if (signal.aborted || !ledger.isOpen(assumption)) return;
-      if (pause > FIRST_PAUSE_MS) onObstacle(assumption.pod, obstacle);
+      if (tries > 0) onObstacle(assumption.pod, obstacle);
       await this.#write(assumption.pod, obstacle);
       this.poke();
     }
@@ -154,7 +157,7 @@ export class Dispatcher {
       if (!alreadySays(pod, obstacle)) onReported(pod, obstacle);
       return true;
     } catch (error) {
-      if (!isOvertaken(error) && !signal.aborted) onError(pod, error);
+      if (!isStaleWrite(error) && !signal.aborted) onError(pod, error);
       return false;
     }
   }

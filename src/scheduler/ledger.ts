@@ -21,20 +21,19 @@ interface LedgerParts {
   onBound: (assumption: Assumption) => void;
 }
 
-/** Only these can come to fit because another pod has arrived. */
+/** Whether the arrival of another pod can make this one fit. That takes pod affinity or a spread constraint. */
 function dependsOnArrivals({ affinity, spec }: PodInfo): boolean {
   return affinity.required.length > 0 || spec.topologySpreadConstraints !== undefined;
 }
 
-function looksTheSameToOthers(a: PodInfo, b: PodInfo): boolean {
+function affectsOthersAlike(a: PodInfo, b: PodInfo): boolean {
   return isDeepStrictEqual([a.labels, a.requests, a.terminating], [b.labels, b.requests, b.terminating]);
 }
 
 /**
- * Keeps the cluster and the queue true to the pods that the watch reports, and to our binds in flight.
- *
- * A bind holds only for one version of its pod, so the next version settles it: either that version is the bound
- * pod, or the bind can never land. Room is thus neither given away while a bind may still take it, nor kept after.
+ * Updates the cluster and the queue from the pods that the watch reports, and from our binds in flight. A bind is
+ * conditional on the pod's resourceVersion, so the next version settles it: either that version is the bound pod, or
+ * the bind can never succeed. The pod keeps its room on the node until then, and no longer.
  */
 export class Ledger {
   readonly #parts: LedgerParts;
@@ -107,7 +106,7 @@ export class Ledger {
     strategy.placed?.(placement);
     if (assumption?.node === node) onBound(assumption);
     if (assumption || !before) queue.wake(dependsOnArrivals);
-    else if (queue.counts.unschedulable > 0 && !looksTheSameToOthers(before, pod)) queue.wake();
+    else if (queue.counts.unschedulable > 0 && !affectsOthersAlike(before, pod)) queue.wake();
   }
 
   #nominate(uid: string, pod: PodInfo | undefined): void {

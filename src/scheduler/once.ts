@@ -2,7 +2,7 @@ import type { Manager } from '../runtime/index.js';
 import type { Obstacle } from './filters/obstacles.js';
 import { Scheduler, type SchedulerOptions } from './scheduler.js';
 
-const MOST_TRIES = 5;
+const MAX_TRIES = 5;
 const LISTING_CHECK_MS = 100;
 
 /**
@@ -18,10 +18,11 @@ export async function scheduleOnce(
   const obstacles = new Map<string, Obstacle>();
   const tries = new Map<string, number>();
   let finished = false;
-  // A service waits for the cluster or its permissions to be mended. A command says what is wrong, and ends.
+  // A long-running scheduler waits until the cluster or its permissions are fixed. This command reports the problem and
+  // exits.
   let failure: string | undefined;
   const check = setInterval(() => {
-    failure ??= manager.cache.problems.find((problem) => !problem.startsWith('Still listing'));
+    failure ??= manager.cache.errors[0]?.message;
     if (failure) void manager.stop();
   }, LISTING_CHECK_MS);
 
@@ -29,7 +30,7 @@ export async function scheduleOnce(
     clearInterval(check);
     for (const { metadata } of scheduler.watch.pods.list()) tries.set(metadata.uid, 0);
     return scheduler.run(signal, {
-      admits: ({ uid }) => (tries.get(uid) ?? MOST_TRIES) < MOST_TRIES,
+      admits: ({ uid }) => (tries.get(uid) ?? MAX_TRIES) < MAX_TRIES,
       bound({ key }, node) {
         obstacles.delete(key);
         onBound(key, node);
@@ -38,7 +39,7 @@ export async function scheduleOnce(
         const count = (tries.get(uid) ?? 0) + 1;
         tries.set(uid, count);
         obstacles.set(key, obstacle);
-        return count >= MOST_TRIES;
+        return count >= MAX_TRIES;
       },
       idle() {
         finished = true;

@@ -3,7 +3,7 @@ import type { PodInfo } from './cluster/pod-info.js';
 import type { Obstacle } from './filters/obstacles.js';
 import { costAnnotations } from './tide/deletion-cost.js';
 
-// Every write here holds only for the version of the pod that it was decided on.
+// Every write here is conditional on the resourceVersion of the pod that it was decided on.
 
 export function bind(client: Client, { object }: PodInfo, node: string, cost: number | undefined): Promise<void> {
   const annotations = cost === undefined ? undefined : costAnnotations(String(cost));

@@ -4,11 +4,11 @@ import { PodQueue } from './queue.js';
 
 const drain = (queue: PodQueue) => Array.from({ length: queue.counts.active }, () => queue.take()!.name);
 
-function parked() {
+function withUnschedulablePod() {
   const queue = new PodQueue();
   queue.set(podInfo('a'));
   queue.take();
-  queue.giveBack('a', 0, 'parked');
+  queue.giveBack('a', 0, 'unschedulable');
   return queue;
 }
 
@@ -26,8 +26,8 @@ test('orders by priority, then age, then arrival, and skips deleted pods', () =>
   expect(drain(queue)).toEqual(['urgent', 'old', 'young', 'twin', 'lowly']);
 });
 
-test('a parked pod needs both a change and the end of its backoff', () => {
-  const queue = parked();
+test('an unschedulable pod needs both a change and the end of its backoff', () => {
+  const queue = withUnschedulablePod();
   queue.advance(1e6);
   expect(drain(queue)).toEqual([]);
   queue.wake();
@@ -37,8 +37,8 @@ test('a parked pod needs both a change and the end of its backoff', () => {
   expect(drain(queue)).toEqual(['a']);
 });
 
-test('an edit wakes a parked pod, and a change of its status does not', () => {
-  const queue = parked();
+test('an edit wakes an unschedulable pod, and a change of its status does not', () => {
+  const queue = withUnschedulablePod();
   queue.set(podInfo('a', '1', {}, { resourceVersion: '2' }));
   expect(queue.counts.unschedulable).toBe(1);
   queue.set(podInfo('a', '1', { tolerations: [{ operator: 'Exists' }] }));

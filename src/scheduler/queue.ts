@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { backoffMs } from '../runtime/index.js';
 import type { PodInfo } from './cluster/pod-info.js';
 
 interface Entry {
@@ -7,12 +8,11 @@ interface Entry {
   /** Creation times are whole seconds; the order of arrival settles the rest. */
   readonly arrival: number;
   failures: number;
-  /** It is not tried again before this, so that pods which fit nowhere cannot crowd out the others. */
+  /** The pod is not tried again before this time, so that pods which fit nowhere cannot crowd out the others. */
   notBefore: number;
 }
 
-const FIRST_BACKOFF = 100;
-const LONGEST_BACKOFF = 10_000;
+const BACKOFF = { firstMs: 100, longestMs: 10_000 };
 
 function lastFirst(a: Entry, b: Entry): number {
   if (a.pod.priority !== b.pod.priority) return a.pod.priority - b.pod.priority;
@@ -21,21 +21,21 @@ function lastFirst(a: Entry, b: Entry): number {
 }
 
 /**
- * The pending pods, by priority and then age. Each is ready, backing off, parked until the cluster changes, or in
- * none of those while it is being placed.
+ * The pending pods, by priority and then age. A pod is ready, backing off, or unschedulable until the cluster changes.
+ * While it is being placed, it is in none of those sets.
  */
 export class PodQueue {
   readonly #entries = new Map<string, Entry>();
   readonly #ready = new Set<Entry>();
   readonly #backingOff = new Set<Entry>();
-  readonly #parked = new Set<Entry>();
-  /** Holds every ready entry, and perhaps some that no longer are. The next is last, once sorted. */
+  readonly #unschedulable = new Set<Entry>();
+  /** Every ready entry, and perhaps some that are no longer ready. Once it is sorted, the next to take is last. */
   readonly #order: Entry[] = [];
   #sorted = true;
   #arrivals = 0;
 
   get counts(): { active: number; backoff: number; unschedulable: number } {
-    return { active: this.#ready.size, backoff: this.#backingOff.size, unschedulable: this.#parked.size };
+    return { active: this.#ready.size, backoff: this.#backingOff.size, unschedulable: this.#unschedulable.size };
   }
 
   /** When the first backoff ends; Infinity if there is none. */
@@ -50,7 +50,7 @@ export class PodQueue {
       const { spec, labels } = known.pod;
       known.pod = pod;
       const edited = !isDeepStrictEqual([spec, labels], [pod.spec, pod.labels]);
-      if (edited && this.#parked.delete(known)) this.#backingOff.add(known);
+      if (edited && this.#unschedulable.delete(known)) this.#backingOff.add(known);
       return;
     }
     const createdAt = pod.object.metadata.creationTimestamp ?? '';
@@ -63,7 +63,7 @@ export class PodQueue {
     const entry = this.#entries.get(uid);
     if (!entry) return;
     this.#entries.delete(uid);
-    for (const state of [this.#ready, this.#backingOff, this.#parked]) state.delete(entry);
+    for (const state of [this.#ready, this.#backingOff, this.#unschedulable]) state.delete(entry);
   }
 
   failures(uid: string): number {
@@ -88,18 +88,19 @@ export class PodQueue {
     return undefined;
   }
 
-  /** Hands back a pod that was taken, to be tried again after a backoff, and if `parked` only once it is woken. */
-  giveBack(uid: string, now: number, state: 'parked' | 'backingOff'): void {
+  /** Returns a taken pod to the queue, to be tried after a backoff. An unschedulable pod also waits for `wake`. */
+  giveBack(uid: string, now: number, state: 'unschedulable' | 'backingOff'): void {
     const entry = this.#entries.get(uid);
     if (!entry) return;
-    entry.notBefore = now + Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** entry.failures++);
-    (state === 'parked' ? this.#parked : this.#backingOff).add(entry);
+    // With jitter, a pod could return before one of higher priority that failed with it, and take its room.
+    entry.notBefore = now + backoffMs(BACKOFF, entry.failures++, { jitter: false });
+    (state === 'unschedulable' ? this.#unschedulable : this.#backingOff).add(entry);
   }
 
   wake(mayFitNow: (pod: PodInfo) => boolean = () => true): void {
-    for (const entry of this.#parked) {
+    for (const entry of this.#unschedulable) {
       if (!mayFitNow(entry.pod)) continue;
-      this.#parked.delete(entry);
+      this.#unschedulable.delete(entry);
       this.#backingOff.add(entry);
     }
   }

@@ -3,9 +3,9 @@ import type { Manager } from '../runtime/index.js';
 import type { PodInfo } from './cluster/pod-info.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Obstacle } from './filters/obstacles.js';
-import { Journal } from './journal.js';
 import { Ledger } from './ledger.js';
 import { PodQueue } from './queue.js';
+import { Reporter } from './reporter.js';
 import { SIMPLE_STRATEGIES, type Strategy } from './strategy.js';
 import { prepareTide } from './tide/index.js';
 import { ClusterWatch } from './watch/cluster-watch.js';
@@ -17,11 +17,11 @@ export interface SchedulerOptions {
   strategy?: 'tide' | keyof typeof SIMPLE_STRATEGIES;
   /** Where to bind. Default: everywhere. */
   namespaces?: readonly string[];
-  /** As given to the operator. */
+  /** The same list as the operator's `--admin-namespaces`. */
   adminNamespaces?: readonly string[];
 }
 
-/** Follows a run, and may bound it. */
+/** Lets `scheduleOnce` observe a run, and limit which pods are tried. */
 interface Supervisor {
   admits(pod: PodInfo): boolean;
   bound(pod: PodInfo, node: string): void;
@@ -31,20 +31,23 @@ interface Supervisor {
   idle(): void;
 }
 
-/** Joins the parts. Until `run`, only the informers work, so a standby holds no state that could go stale. */
+/**
+ * Connects the watches, the queue and the dispatcher. Before `run`, only the informers work, so a standby holds no
+ * state that could go stale.
+ */
 export class Scheduler {
   readonly watch: ClusterWatch;
   readonly #manager: Manager;
   readonly #isOurs: (pod: PodInfo) => boolean;
   readonly #startStrategy: (signal: AbortSignal) => Strategy | Promise<Strategy>;
   readonly #queue = new PodQueue();
-  readonly #journal: Journal;
+  readonly #reporter: Reporter;
 
   constructor(manager: Manager, options: SchedulerOptions) {
     const { schedulerName = 'tidewheel', strategy = 'tide', namespaces } = options;
     this.#manager = manager;
     this.watch = new ClusterWatch(manager.cache);
-    this.#journal = new Journal(manager, this.#queue);
+    this.#reporter = new Reporter(manager, this.#queue);
     this.#isOurs = (pod) => pod.spec.schedulerName === schedulerName && (namespaces?.includes(pod.namespace) ?? true);
     const { cluster } = this.watch;
     this.#startStrategy =
@@ -55,14 +58,14 @@ export class Scheduler {
 
   /** Resolves after the signal aborts, once no write is in flight. */
   async run(signal: AbortSignal, supervisor?: Supervisor): Promise<void> {
-    const [queue, journal] = [this.#queue, this.#journal];
+    const [queue, reporter] = [this.#queue, this.#reporter];
     const parts = { cluster: this.watch.cluster, queue, strategy: await this.#startStrategy(signal) };
     signal.throwIfAborted();
     const ledger = new Ledger({
       ...parts,
       isOurs: (pod) => this.#isOurs(pod) && (supervisor?.admits(pod) ?? true),
       onBound(assumption) {
-        journal.bound(assumption);
+        reporter.bound(assumption);
         supervisor?.bound(assumption.pod, assumption.node);
       },
     });
@@ -72,11 +75,11 @@ export class Scheduler {
       signal,
       client: this.#manager.client,
       onObstacle(pod, obstacle) {
-        journal.obstructed(obstacle);
+        reporter.obstructed(obstacle);
         if (supervisor?.obstructed(pod, obstacle)) ledger.abandon(pod.uid);
       },
-      onReported: (pod, obstacle) => journal.reported(pod, obstacle),
-      onError: (pod, error) => journal.failed(pod, error),
+      onReported: (pod, obstacle) => reporter.reported(pod, obstacle),
+      onError: (pod, error) => reporter.failed(pod, error),
       onIdle: () => supervisor?.idle(),
     });
     const thenPoke =
@@ -95,6 +98,6 @@ export class Scheduler {
     );
     dispatcher.poke();
     await once(signal, 'abort');
-    await dispatcher.whenQuiet();
+    await dispatcher.waitForWrites();
   }
 }

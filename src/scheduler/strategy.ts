@@ -11,7 +11,7 @@ export interface Proposal extends Ranking {
 
 /** Chooses among the nodes that the filters allow. */
 export interface Strategy {
-  /** Undefined asks for a moment, for something that is about to reach the cache. Only if it `mayWait`. */
+  /** If `mayWait` is true, this may return undefined to retry the pod shortly, as when its owner is not yet cached. */
   propose(pod: PodInfo, mayWait: boolean): Proposal | undefined;
   /** A pod was placed, or a placed pod changed. */
   placed?(placement: Placement, chosenCost?: number): void;

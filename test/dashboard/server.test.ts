@@ -1,13 +1,19 @@
 import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { kinds } from '../../src/kube/index.js';
-import { cronHpa, cronJob, customKind, NIGHT, schedule, useScalingPlane, useScene } from '../operator/scene.js';
-import { deployment, freshNamespace, spawnTidewheel, tidewheel } from '../support/index.js';
+import { scalingCrds } from '../../src/scaling/schedules/index.js';
+import { yamlOf } from '../inspect/manifests.js';
+import { cronHpa, cronJob, customKind, NIGHT, schedule, useScene } from '../operator/scene.js';
+import { deployment, freshNamespace, spawnTidewheel, tidewheel, useControlPlane } from '../support/index.js';
 import { apiAt, calendar, developerRules, useDashboard } from './support.js';
 
-const plane = await useScalingPlane();
+const plane = await useControlPlane();
+// Without their CEL rules, the CRDs take a misspelt zone, as they do on an old server.
+await plane.apply(
+  JSON.parse(JSON.stringify(scalingCrds(), (key, value) => (key === 'x-kubernetes-validations' ? undefined : value))),
+);
 const EVENING = '2027-01-04T22:00:00Z';
-const ROUTES = ['events', 'workload', 'nodes', 'manifest', 'rehearse', 'act'];
+const ROUTES = ['events', 'workload', 'nodes', 'manifest', 'previewAction', 'act'];
 
 /** `fetch` lets nobody set Host. */
 function statusOf(url: string, method: string, headers: Record<string, string>): Promise<number | undefined> {
@@ -75,7 +81,7 @@ test('the command prints its URL once, names a taken address, and stops on Ctrl-
   expect(stderr).not.toContain('token=');
 });
 
-test('only rows that change are sent, and a job that fires every second is cut short', async () => {
+test('only rows that change are sent, and a cron rule that runs every second is cut short', async () => {
   // A new CronHPA counts from its creation by the server's clock, so ours must not be behind that.
   const tomorrow = new Date(Date.now() + 86_400_000).toISOString().slice(0, 10);
   const { namespace, clock, ...scene } = await useScene(plane, `${tomorrow}T12:00:00Z`);
@@ -85,8 +91,8 @@ test('only rows that change are sent, and a job that fires every second is cut s
     deployment({ name: 'idle' }),
     schedule(),
   );
-  const jobs = [{ schedule: '* * * * * *', targetSize: 2 }];
-  await scene.create(cronHpa(jobs, { timeZone: 'UTC', scaleTargetRef: { kind: 'Deployment', name: 'busy' } }));
+  const rules = [{ schedule: '* * * * * *', targetSize: 2 }];
+  await scene.create(cronHpa(rules, { timeZone: 'UTC', scaleTargetRef: { kind: 'Deployment', name: 'busy' } }));
   const seen = await (await useDashboard(plane.kubeconfig, { namespace, clock })).watch();
   expect(Object.keys(seen.rows).sort()).toEqual(['busy', 'web']);
   expect(seen.rows.busy.cut.why).toBe('dense');
@@ -110,17 +116,87 @@ test('a schedule that names no zone is planned in the operator’s', async () =>
   await expect.poll(() => seen.rows.web?.steps[1]).toEqual([Date.parse('2027-01-04T03:15:00Z'), 5]);
 });
 
+test('a schedule that is invalid from the start, or suspended, is named, and its error is shown', async () => {
+  const { namespace, clock, ...scene } = await useScene(plane);
+  const timeZone = 'America/Argentina/Buenos_Aries';
+  await scene.create(deployment(), cronHpa([{ schedule: '0 0 9 * * *', targetSize: 5 }], { timeZone }));
+  const { ask, watch } = await useDashboard(plane.kubeconfig, { namespace, clock });
+  const seen = await watch();
+  const panel = () => ask('workload', { key: seen.rows.web.key });
+  const error = `spec.timeZone: "${timeZone}" is not an IANA time zone`;
+  const problems = [expect.stringContaining(error)];
+  expect(seen.rows.web.hasProblem).toBe(true);
+  expect(seen.overview.notices).toEqual([expect.stringContaining(`CronHPA/${namespace}/jobs: ${error}`)]);
+  expect(await panel()).toMatchObject({ reason: expect.stringMatching(/^CronHPA\S+jobs is invalid/), problems });
+
+  await scene.start();
+  await scene.create(schedule(), schedule({ suspend: true }, 'paused'));
+  await scene.status('CronHPA', 'jobs').toBeDefined();
+  await expect.poll(panel).toMatchObject({
+    reason: expect.stringMatching(
+      /^No window is open.* CronHPA\S+jobs is invalid.* ScalingSchedule\S+paused is suspended/,
+    ),
+    problems,
+  });
+});
+
+test('a schedule whose target’s kind is misspelt is shown on the workload of that name only', async () => {
+  const { namespace, clock, ...scene } = await useScene(plane);
+  const rules = [{ schedule: '0 0 9 * * *', targetSize: 5 }];
+  await scene.create(
+    deployment(),
+    deployment({ name: 'api' }),
+    schedule({ targets: [{ kind: 'Deployment', selector: {} }] }),
+  );
+  await scene.create(cronHpa(rules, { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deploymnet', name: 'web' } }));
+  const { ask, watch } = await useDashboard(plane.kubeconfig, { namespace, clock });
+  const { rows } = await watch();
+  expect((await ask('workload', { key: rows.web.key })).problems).toEqual([
+    expect.stringMatching(/^CronHPA\S+jobs .*"Deploymnet"/),
+  ]);
+  expect((await ask('workload', { key: rows.api.key })).problems).toEqual([]);
+});
+
+test('the preview words its notes for the page, and asks for a missing Calendar', async () => {
+  const { namespace, clock } = await useScene(plane);
+  const { ask, watch } = await useDashboard(plane.kubeconfig, { namespace, clock });
+  await watch();
+  const preview = (...objects: object[]) => ask('manifest', { text: yamlOf(...objects) });
+  expect((await preview(schedule({ calendar: 'absent' }))).problems).toMatchObject([
+    { field: 'spec.calendar', message: 'Calendar "absent" is not in the cluster. Paste its manifest here too.' },
+  ]);
+  const targets = [
+    { kind: 'Deployment', name: 'web', namespace: 'elsewhere' },
+    { kind: 'Deployment', selector: {} },
+  ];
+  expect((await preview(schedule({ calendar: 'absent', targets }), calendar('absent', {}))).notes).toEqual([
+    `Namespace elsewhere is assumed to allow schedules from ${namespace}.`,
+    'A workload that is neither here nor in the cluster is taken to have one replica.',
+    'A name in { } is a selector that matches nothing yet.',
+  ]);
+});
+
+test('a team sees a freeze on its Namespace, which it may get and not watch', async () => {
+  const { namespace, clock, ...scene } = await useScene(plane, EVENING);
+  await scene.create(deployment({ replicas: 3 }), schedule());
+  const kubeconfig = await plane.kubeconfigFor({ name: 'developer', namespace, rules: developerRules() });
+  const seen = await (await useDashboard(kubeconfig, { namespace, clock })).watch();
+  await plane.kubectl(['label', 'namespace', namespace, 'tidewheel.dev/override=frozen']);
+  await expect.poll(() => seen.rows.web.override).toEqual({ value: 'frozen', on: 'namespace' });
+  expect(seen.overview.notices.join()).not.toContain('You may not read Namespaces');
+});
+
 test('a wake keeps a peak and leaves a freeze, which lasts until it is cleared', async () => {
   const { namespace, clock, ...scene } = await useScene(plane, EVENING);
   await scene.create(deployment({ replicas: 3 }), schedule({ windows: [{ ...NIGHT, replicas: 10 }] }));
   const { ask, watch } = await useDashboard(plane.kubeconfig, { namespace, clock });
   const seen = await watch();
   const wake = { verb: 'wake', namespace, workload: seen.rows.web.key };
-  expect(await ask('rehearse', wake)).toMatchObject({ effects: [{ after: '10 replicas' }] });
+  expect(await ask('previewAction', wake)).toMatchObject({ effects: [{ after: '10 replicas' }] });
 
   await ask('act', { verb: 'freeze', namespace });
   await expect.poll(() => seen.rows.web.override).toEqual({ value: 'frozen', on: 'namespace' });
-  const { write, effects } = await ask('rehearse', wake);
+  const { write, effects } = await ask('previewAction', wake);
   expect([write, effects[0].obstacle]).toEqual([undefined, 'Its Namespace is frozen.']);
   expect(await ask('act', { verb: 'wake', namespace })).toMatchObject({ status: 409 });
 });
@@ -134,13 +210,44 @@ describe('a schedule in another namespace', () => {
     await scene.create(deployment({ replicas: 3 }), { ...outside, metadata: { name: 'plan', namespace: admin } });
     await scene.start({ namespaces: [namespace, admin], adminNamespaces: [admin] });
     await scene.workload().toEqual([0, '3']);
-    return scene;
+    return { ...scene, admin };
   }
 
   test('shows if the operator lets it in', async () => {
     const { namespace, clock } = await asleepByAdministrator();
     const seen = await (await useDashboard(plane.kubeconfig, { namespace, clock })).watch();
     await expect.poll(() => seen.rows.web?.steps[1]).toEqual([Date.parse('2027-01-05T07:00:00Z'), 3]);
+  });
+
+  test('is still the reason once it is suspended', async () => {
+    const { namespace, clock, admin } = await asleepByAdministrator();
+    const key = `ScalingSchedule/${admin}/plan`;
+    await plane.kubectl(['patch', '-n', admin, 'scalingschedule/plan', '--type=merge', '-p={"spec":{"suspend":true}}']);
+    const { ask, watch } = await useDashboard(plane.kubeconfig, { namespace, clock });
+    const detail = await ask('workload', { key: (await watch()).rows.web.key });
+    const reason = `${key} is suspended, so the target stays as it is.`;
+    expect([detail.reason, detail.due, detail.problems]).toEqual([reason, undefined, []]);
+    const explained = await tidewheel(['explain', '-n', namespace, 'deploy/web'], { kubeconfig: plane.kubeconfig });
+    expect(explained).toMatchObject({ stdout: expect.stringContaining(reason), stderr: '' });
+  });
+
+  test('has no effect, on the page or in a plan, if its operator does not watch the target', async () => {
+    const { namespace, clock, ...scene } = await useScene(plane, EVENING);
+    const unwatched = await freshNamespace(plane);
+    await plane.kubectl(['annotate', 'namespace', unwatched, `tidewheel.dev/allow-from=${namespace}`]);
+    await plane.apply([deployment({ replicas: 3 })], { namespace: unwatched });
+    await scene.create(schedule({ targets: [{ kind: 'Deployment', name: 'web', namespace: unwatched }] }));
+    await scene.start({ namespaces: [namespace] });
+    await scene
+      .status('ScalingSchedule', 'plan')
+      .toMatchObject({ problemDetails: [{ reason: 'NamespaceNotWatched' }] });
+
+    const { kubeconfig } = plane;
+    expect((await (await useDashboard(kubeconfig, { namespace: unwatched, clock })).watch()).rows).toEqual({});
+    expect((await tidewheel(['plan', '-n', unwatched, '-o', 'json'], { kubeconfig })).stdout).toBe('[]\n');
+    const { stdout, stderr } = await tidewheel(['explain', '-n', unwatched, 'deploy/web'], { kubeconfig });
+    expect(stdout).not.toContain('Due now');
+    expect(stderr).toContain(`The operator does not watch namespace ${unwatched}`);
   });
 
   test('keeps no kind from being woken', async () => {
@@ -154,7 +261,7 @@ describe('a schedule in another namespace', () => {
     const { ask, watch } = await useDashboard(kubeconfig, { namespace, clock });
     const { rows } = await watch();
     await expect.poll(() => rows.gear).toMatchObject({ actual: 0, cut: { why: 'unreadable' } });
-    expect(await ask('rehearse', { verb: 'wake', namespace })).toMatchObject({
+    expect(await ask('previewAction', { verb: 'wake', namespace })).toMatchObject({
       write: 'Sets the label tidewheel.dev/override=awake_until_20270105T0000Z on 2 workloads.',
       effects: [{ after: '3 replicas' }, { after: 'not suspended' }],
     });
@@ -176,11 +283,11 @@ describe('a schedule in another namespace', () => {
     await expect.poll(() => ask('nodes', {})).toMatchObject({ loading: false, complete: false });
 
     const wake = { verb: 'wake', namespace };
-    expect(await ask('rehearse', wake)).toMatchObject({
+    expect(await ask('previewAction', wake)).toMatchObject({
       action: { until: clock.now() + 7_200_000 },
       planUnknown: true,
     });
-    const { action, write } = await ask('rehearse', { ...wake, until: clock.now() + 3_600_000 });
+    const { action, write } = await ask('previewAction', { ...wake, until: clock.now() + 3_600_000 });
     expect(write).toBe('Sets the label tidewheel.dev/override=awake_until_20270104T2300Z on 2 workloads.');
     expect((await scene.get('Deployment', 'web')).metadata.labels).not.toHaveProperty(['tidewheel.dev/override']);
     expect(await ask('act', action)).toEqual({ status: 200 });
@@ -190,12 +297,14 @@ describe('a schedule in another namespace', () => {
     ]);
 
     const unknown = [{ after: 'unknown' }, { after: 'unknown' }];
-    await expect.poll(() => ask('rehearse', { verb: 'clear', namespace })).toMatchObject({ effects: unknown });
+    await expect.poll(() => ask('previewAction', { verb: 'clear', namespace })).toMatchObject({ effects: unknown });
     const schedules = async () => (await ask('workload', { key: rows.api.key })).schedules;
     const [{ key, state }] = await schedules();
     expect(state).toBe('active');
     await scene.patch('ScalingSchedule', 'plan', { spec: { suspend: true } });
     await expect.poll(schedules).toMatchObject([{ state: 'suspended', suspended: true }]);
-    expect((await ask('rehearse', { verb: 'resume', schedule: key })).effects).toMatchObject([{ after: 'unknown' }]);
+    expect((await ask('previewAction', { verb: 'resume', schedule: key })).effects).toMatchObject([
+      { after: 'unknown' },
+    ]);
   });
 });

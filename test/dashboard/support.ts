@@ -44,7 +44,7 @@ export function apiAt(url: string) {
   };
 }
 
-/** The rights of a developer who may look at a namespace, and do `verbs` to its Deployments. */
+/** The rights of a developer who may read a namespace, and do `verbs` to its Deployments. */
 export const developerRules = (verbs: string[] = []) => [
   { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] },
   ...(verbs.length > 0 ? [{ apiGroups: ['apps'], resources: ['deployments'], verbs }] : []),

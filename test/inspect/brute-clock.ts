@@ -1,4 +1,4 @@
-// A wall clock for tests to compare the timetable with. It shares no code with it and knows no shortcuts.
+// A wall clock for tests to compare src/scaling/time with. It shares none of that code, and takes no shortcuts.
 
 export const CLOCK_CHANGES = [
   ['Europe/Berlin', '2027-03-28T01:00Z'],

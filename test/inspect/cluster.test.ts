@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseOverride } from '../../src/scaling/engine/index.js';
-import { scalingCrds } from '../../src/scaling/kinds/index.js';
-import { sourceId } from '../../src/scaling/kinds/source.js';
+import { scalingCrds } from '../../src/scaling/schedules/index.js';
+import { scheduleId } from '../../src/scaling/schedules/translation.js';
 import { cronJob, customKind } from '../operator/scene.js';
 import { deployment, freshNamespace, getJson, tidewheel, useControlPlane } from '../support/index.js';
 import { autoscaler, calendar, cronHpa, scaler, schedule } from './manifests.js';
@@ -11,6 +11,8 @@ const widgets = customKind('Widget');
 await plane.apply([...scalingCrds(), widgets.crd]);
 
 const LABEL = 'tidewheel.dev/override';
+/** The CRD lets this one through, and only the operator finds it wrong. */
+const BAD_ZONE = 'Mars/Olympus Mons';
 const ASLEEP = schedule({
   targets: [{ kind: 'Deployment', selector: {} }],
   windows: [{ name: 'sleep', until: '2099-01-04T09:00', replicas: 0 }],
@@ -61,7 +63,7 @@ describe('plan', () => {
 
   test('reports what is invalid, missing or out of reach', async () => {
     const deployments = [{ name: 'gone' }, { name: 'web', namespace: 'default' }];
-    const { run } = await namespaceWith(schedule({ timeZone: 'Mars/Olympus Mons' }), scaler({ deployments }));
+    const { run } = await namespaceWith(schedule({ timeZone: BAD_ZONE }), scaler({ deployments }));
     const { stderr, code } = await run('plan');
     expect(code).toBe(0);
     for (const note of ['"Mars/Olympus Mons" is not an IANA', 'gone is not found', 'allow-from'])
@@ -108,6 +110,67 @@ describe('plan', () => {
     expect(stdout).toMatch(/Why: .* may not read.*unknown[\s\S]*The next change is unknown/);
     expect(stdout).not.toContain('Due now');
   });
+
+  test.each(READS)('explain does not blame the operator without the right to read %s', async (lacking) => {
+    const { namespace, run } = await sleeping();
+    const resources = READS.filter((resource) => resource !== lacking);
+    const { stdout, stderr } = await run('explain deploy/web', await reader(namespace, resources));
+    expect(stderr).toMatch(new RegExp(`^note: .*${lacking.slice(0, -1)}`, 'im'));
+    expect(stdout + stderr).not.toMatch(/check that the operator|No Scaler, CronHPA|not found|does not exist/);
+  });
+
+  test('has a CronJob or a custom resource that only an override holds, and so has a wake’s preview', async () => {
+    const held = { 'tidewheel.dev/original': '3', 'tidewheel.dev/held': '0', 'tidewheel.dev/held-by': 'override' };
+    const gear = { ...widgets.object('gear', 0), metadata: { name: 'gear', labels: { ...held, [LABEL]: '0' } } };
+    const suspended = { ...held, 'tidewheel.dev/original': 'false', 'tidewheel.dev/held': 'true', [LABEL]: '0' };
+    const { namespace, run } = await namespaceWith(cronJob('report', true, suspended), gear);
+    expect(JSON.parse((await run('plan -o json')).stdout)).toMatchObject([
+      { target: `${namespace}/CronJob/report`, replicas: 0, cause: 'override' },
+      { target: `${namespace}/Widget/gear`, replicas: 0, cause: 'override' },
+    ]);
+    expect((await run('wake --dry-run')).stdout).toMatch(/report +suspended +suspended +The override 0.*\n.*gear/);
+    expect((await run('wake cronjob/report --dry-run')).stdout).toMatch(/report +suspended +not suspended/);
+  });
+});
+
+test('explain names a schedule that has been invalid from the start, or is suspended', async () => {
+  const noon = [{ name: 'noon', schedule: '0 0 12 1 1 *', targetSize: 5 }];
+  const { namespace, run } = await namespaceWith(cronHpa(noon, { timeZone: BAD_ZONE }), deployment());
+  const broken = `CronHPA/${namespace}/jobs`;
+  const alone = (await run('explain deploy/web')).stdout;
+  expect(alone).toMatch(new RegExp(`Why: +${broken} is invalid, so`));
+  expect(alone).toContain(`${broken}: spec.timeZone: "${BAD_ZONE}" is not`);
+
+  await plane.apply([{ ...cronHpa(noon), metadata: { name: 'sound' } }, schedule({ suspend: true })], { namespace });
+  expect((await run('explain deploy/web')).stdout).toMatch(
+    /Why: +No cron rule has run yet.* CronHPA\S+jobs is invalid.* ScalingSchedule\S+sleep is suspended/,
+  );
+});
+
+test('explain says how many replicas are ready, while they are too few', async () => {
+  const { namespace, run } = await sleeping();
+  const explainWith = async (readyReplicas: number) => {
+    const patch = JSON.stringify({ status: { replicas: 3, readyReplicas } });
+    await plane.kubectl(['patch', '-n', namespace, 'deploy/web', '--subresource=status', '--type=merge', '-p', patch]);
+    return (await run('explain deploy/web')).stdout;
+  };
+  expect(await explainWith(2)).toMatch(/Size: +3 replicas\nReady: +2 of 3\n/);
+  expect(await explainWith(3)).not.toContain('Ready:');
+});
+
+test('explain sees that a schedule has let a target go, although its new one is in another namespace', async () => {
+  const other = await freshNamespace(plane);
+  const windows = [{ name: 'sale', until: '2099-01-04T09:00', replicas: 10 }];
+  const targets = [{ kind: 'Deployment', name: 'api', namespace: other }];
+  const { namespace, run } = await namespaceWith(schedule({ targets, windows }));
+  await plane.kubectl(['annotate', 'namespace', other, `tidewheel.dev/allow-from=${namespace}`]);
+  const { holder } = scheduleId('ScalingSchedule', { namespace, name: 'sleep' });
+  const labels = { 'tidewheel.dev/original': '3', 'tidewheel.dev/held': '10', 'tidewheel.dev/held-by': holder };
+  await plane.apply(deployment({ replicas: 10, labels }), { namespace });
+  expect((await run('explain deploy/web')).stderr).toContain('keeps its raised size');
+
+  await plane.apply(deployment({ name: 'api' }), { namespace: other });
+  expect((await run('explain deploy/web')).stdout).toMatch(/Due now: +3 replicas/);
 });
 
 test('explain names the window, what is due and what comes next', async () => {
@@ -116,7 +179,7 @@ test('explain names the window, what is due and what comes next', async () => {
     ['deploy/web', 'deploy/wbe', 'configmap/web'].map((target) => run(`explain ${target}`)),
   );
   expect(found.stdout).toContain(`The window "sleep" of ScalingSchedule/${namespace}/sleep holds it at 0.`);
-  expect(found.stdout).toMatch(/Size: +3 replicas\n.*\nDue now: +0 replicas/);
+  expect(found.stdout).toMatch(/Size: +3 replicas\nReady: +0 of 3\n.*\nDue now: +0 replicas/);
   expect(found.stdout).toMatch(/Sun 2099-01-04 09:00 .* original/);
   expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('Deployment/wbe is not found') });
   expect(sizeless).toMatchObject({ code: 1, stderr: expect.stringContaining('A ConfigMap has no size') });
@@ -125,7 +188,7 @@ test('explain names the window, what is due and what comes next', async () => {
 test('explain and plan say that a target which its schedule has lost keeps its raised size', async () => {
   const windows = [{ name: 'sale', until: '2099-01-04T09:00', replicas: 10 }];
   const { namespace, run } = await namespaceWith(schedule({ targets: [{ kind: 'Deployment', name: 'wbe' }], windows }));
-  const { holder } = sourceId('ScalingSchedule', { namespace, name: 'sleep' });
+  const { holder } = scheduleId('ScalingSchedule', { namespace, name: 'sleep' });
   const labels = { 'tidewheel.dev/original': '3', 'tidewheel.dev/held': '10', 'tidewheel.dev/held-by': holder };
   await plane.apply(deployment({ replicas: 10, labels }), { namespace });
 
@@ -147,7 +210,7 @@ describe('overrides', () => {
     expect(await overrides()).toEqual([undefined, undefined, undefined]);
   });
 
-  test('a firing beneath a window ends no wake, and explain says what it sets', async () => {
+  test('a cron run beneath a window ends no wake, and explain says what it sets', async () => {
     const { run, overrides } = await sleeping(cronHpa([{ name: 'hourly', schedule: '0 0 * * * *', targetSize: 5 }]));
     expect((await run('explain deploy/web')).stdout).toMatch(/5 +hourly \(CronHPA\/jobs\), as its new original/);
     await run('wake');
@@ -166,7 +229,7 @@ describe('overrides', () => {
   });
 
   test('a wake under a broken schedule lasts two hours', async () => {
-    const { run, overrides } = await sleeping(scaler({ timeZone: 'Mars/Olympus Mons' }));
+    const { run, overrides } = await sleeping(scaler({ timeZone: BAD_ZONE }));
     const before = Date.now();
     expect((await run('wake')).stdout).toContain('The next change is unknown');
     expectTwoHours((await overrides())[0], before);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { kinds } from '../../src/kube/index.js';
-import { scalingCrds } from '../../src/scaling/kinds/index.js';
+import { scalingCrds } from '../../src/scaling/schedules/index.js';
 import { allDaySchedule, stateOf } from '../production/objects.js';
 import {
   deployment,

@@ -2,19 +2,19 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { snapshotOfManifests } from '../../src/scaling/inspect/index.js';
-import { Calendar, SOURCE_KINDS, scalingCrds } from '../../src/scaling/kinds/index.js';
+import { snapshotOfManifests } from '../../src/inspect/index.js';
+import { Calendar, SCHEDULE_KINDS, scalingCrds } from '../../src/scaling/schedules/index.js';
 import { useClient, useControlPlane } from '../support/index.js';
 import { calendar, cronHpa, NIGHT, scaler, schedule, yamlOf } from './manifests.js';
 
 const plane = await useControlPlane();
 await plane.apply(scalingCrds());
 const client = await useClient(plane);
-const KINDS: any = { ...SOURCE_KINDS, Calendar };
+const KINDS: any = { ...SCHEDULE_KINDS, Calendar };
 
 const night = (fields: object) => schedule({ windows: [{ ...NIGHT, ...fields }] });
 const target = (fields: object) => schedule({ targets: [{ kind: 'Deployment', ...fields }] });
-const job = (fields: object) => cronHpa([{ name: 'up', schedule: '0 0 9 * * *', targetSize: 3, ...fields }]);
+const cronRule = (fields: object) => cronHpa([{ name: 'up', schedule: '0 0 9 * * *', targetSize: 3, ...fields }]);
 /** A night whose field is written as people type it, with no quotes. */
 const typed = (field: string, text: string) => yamlOf(night({ [field]: 'HERE' })).replace('HERE', text);
 
@@ -22,16 +22,16 @@ const GOOD = [
   schedule(),
   scaler(),
   scaler({ start: 0, end: 24 }),
-  job({}),
-  job({ schedule: '@daily' }),
-  job({ schedule: '/5 * * * ?' }),
-  job({ schedule: '0\u00a00 9 * * *' }),
+  cronRule({}),
+  cronRule({ schedule: '@daily' }),
+  cronRule({ schedule: '/5 * * * ?' }),
+  cronRule({ schedule: '0\u00a00 9 * * *' }),
   scaler({ deployments: [{ name: 'web', namespace: '' }] }),
   night({ leadTime: null }),
   target({ selector: { matchLabels: {} }, namespaceSelector: { matchExpressions: [] } }),
   target({ selector: { matchLabels: { app: 'web' }, matchExpressions: [] } }),
   target({ kind: 'Rollout', apiVersion: 'argoproj.io/v1alpha1', name: 'web' }),
-  job({ schedule: ' 0 0 9, 12 ? * mon - FRI ' }),
+  cronRule({ schedule: ' 0 0 9, 12 ? * mon - FRI ' }),
   calendar({ weekend: 'fri, SAT', holidays: ['12-25', '2027/10/1 .. 2027/10/7'], validUntil: '2027-12-31' }),
   schedule({ windows: undefined, otherwise: { minReplicas: 0 } }),
   schedule({ otherwise: null }),
@@ -58,10 +58,10 @@ const BAD = [
   scaler({ replicas: undefined }),
   scaler({ deployments: [{ name: 'web', namespace: 'Shop' }] }),
   scaler({ deployments: Array(501).fill({ name: 'web' }) }),
-  job({ schedule: '0 9 * * 1' }),
-  job({ schedule: '@dayly' }),
-  job({ targetsize: 3 }),
-  cronHpa([...job({}).spec.crons, ...job({}).spec.crons]),
+  cronRule({ schedule: '0 9 * * 1' }),
+  cronRule({ schedule: '@dayly' }),
+  cronRule({ targetsize: 3 }),
+  cronHpa([...cronRule({}).spec.crons, ...cronRule({}).spec.crons]),
   calendar({ holidays: ['25.12.2027'] }),
   calendar({ holidays: '12-25' }),
   { ...calendar({}), status: { valid: true } },
@@ -116,7 +116,7 @@ const BAD = [
 const BAD_PAST_THE_SERVER = [
   night({ from: '2027-02-02', until: '2027-02-01' }),
   target({ apiVersion: 'app/v1', name: 'web' }),
-  job({ schedule: '0 0 0 30 2 *' }),
+  cronRule({ schedule: '0 0 0 30 2 *' }),
 ];
 
 /** One kubectl judges a whole table: each manifest has its own name and file, and it goes on after a refusal. */
@@ -202,7 +202,7 @@ test.each([
   ['spec.deployments[0].namspace', scaler({ deployments: [{ name: 'web', namspace: 'shop' }] })],
   ['spec.excludeDate', cronHpa([], { excludeDate: ['* * * 1 1 *'] })],
   ['spec.excludeDates', cronHpa([], { excludeDates: null })],
-  ['spec.crons[0].runonce', job({ runonce: true })],
+  ['spec.crons[0].runonce', cronRule({ runonce: true })],
   ['spec.holiday', calendar({ holiday: ['12-25'] })],
   ['spec.holidays', calendar({ holidays: null })],
   ['spec.weekend', calendar({ weekend: '' })],
@@ -255,7 +255,7 @@ test('the server refuses nothing that the translation accepts', async () => {
       .tuple(fc.oneof(fc.mixedCase(oneOf(...zones)), loosely(oneOf(...zones))), oneOf('_', ' '))
       .map(([zone, gap]) => scaler({ timeZone: zone.replaceAll('_', gap) })),
     joined(space, oneOf('0'), space, oneOf(' 0'), space, oneOf('9 * * *', ' * * *'), space).map((text) =>
-      job({ schedule: text }),
+      cronRule({ schedule: text }),
     ),
   ].flatMap((arbitrary) => {
     const accepted = fc.sample(arbitrary, { seed: 1, numRuns: 60 }).filter((each) => faultsIn(each).length === 0);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scalingCrds } from '../../src/scaling/kinds/index.js';
+import { scalingCrds } from '../../src/scaling/schedules/index.js';
 import { deployment, freshNamespace, getJson, startService, tidewheel, useControlPlane } from '../support/index.js';
 import { scaler, schedule } from './manifests.js';
 

@@ -275,6 +275,7 @@ test('a missing CRD or verb is named and recovered from, and only a required inf
 
   cache.informer(Gadget);
   expect(cache.problems).toEqual([expect.stringContaining('Install the CRD gadgets.test.example.com')]);
+  expect(cache.errors.map(({ message }) => message)).toEqual(cache.problems);
   await plane.apply(crdOf(Gadget));
   await expect
     .poll(() => cache.problems[0])

@@ -161,6 +161,8 @@ test.each([
   { server: 'https://bob:hunter2/x@ADDRESS' },
   { server: 'ftp://bob:hunter2@ADDRESS' },
   { 'proxy-url': 'http://bob:hunter2@ADDRESS' },
+  { 'proxy-url': 'https://bob:hunter2@ADDRESS' },
+  { 'proxy-url': 'socks5://bob:hunter2@ADDRESS' },
   { 'proxy-url': 'http://bob:hunter2/x@ADDRESS' },
 ])('no error shows the password of %o', async (cluster) => {
   const address = await listen(createServer((socket) => socket.destroy()));
@@ -381,23 +383,53 @@ test('a certificate that is renewed during a handshake is used by all who wait',
   expect([(await first).username, (await second).username, tunnels]).toEqual(['heir', 'heir', 3]);
 });
 
-test('proxy-url tunnels through a SOCKS5 proxy, with its login', async () => {
+/** A SOCKS5 proxy that asks for a login and gives this status for it. It keeps the client's messages. */
+async function startSocksProxy(loginStatus = 0): Promise<{ address: string; heard: Buffer[] }> {
   const heard: Buffer[] = [];
+  const answers = [
+    [5, 2],
+    [1, loginStatus],
+    [5, 0, 0, 1, 127, 0, 0, 1, 0, 0],
+  ];
   const address = await listen(
     createServer(async (socket) => {
-      for (const answer of [
-        [5, 2],
-        [1, 0],
-        [5, 0, 0, 1, 127, 0, 0, 1, 0, 0],
-      ]) {
+      for (const answer of answers) {
         heard.push((await once(socket, 'data'))[0]);
         socket.write(Buffer.from(answer));
       }
       relayToApiServer(socket);
     }),
   );
-  expect(await whoAmI(clientOf(admin, { 'proxy-url': `socks5://me:pw@${address}` }))).toMatchObject(isAdmin);
-  expect(heard[1]!.toString()).toBe('\x01\x02me\x02pw');
-  expect(heard[2]!.subarray(0, -2).toString()).toBe('\x05\x01\x00\x03\x09127.0.0.1');
-  expect(heard[2]!.readUInt16BE(14)).toBe(Number(new URL(plane.server).port));
+  return { address, heard };
+}
+
+test('proxy-url tunnels through a SOCKS5 proxy, with its login, and the proxy resolves the name', async () => {
+  const { address, heard } = await startSocksProxy();
+  const cluster = {
+    server: `https://api.invalid:${apiServer.port}`,
+    'tls-server-name': apiServer.host,
+    'proxy-url': `socks5://me:p%40ss@${address}`,
+  };
+  expect(await whoAmI(clientOf(admin, cluster))).toMatchObject(isAdmin);
+  expect(heard[1]!.toString()).toBe('\x01\x02me\x04p@ss');
+  expect(heard[2]!.subarray(0, -2).toString()).toBe('\x05\x01\x00\x03\x0bapi.invalid');
+  expect(heard[2]!.readUInt16BE(16)).toBe(apiServer.port);
+});
+
+test('a refused SOCKS5 login names the proxy, and not the password', async () => {
+  const { address } = await startSocksProxy(1);
+  const error = await whoAmI(clientOf(admin, { 'proxy-url': `socks5://me:hunter2@${address}` })).catch((e) => e);
+  expect(error.message).toContain(`the proxy ${address} failed with Socks5 Authentication failed. Check proxy-url`);
+  expect(inspect(error, { depth: null })).not.toContain('hunter2');
+});
+
+test.each(['http', 'https', 'socks5'])('closing the client hangs up on a silent %s proxy', async (scheme) => {
+  const proxy = createServer();
+  const client = await clientOf(admin, { 'proxy-url': `${scheme}://${await listen(proxy)}` });
+  const failure = whoAmI(client).catch((error) => error);
+  const [socket] = await once(proxy, 'connection');
+  await once(socket, 'data');
+  client.close();
+  await once(socket, 'close');
+  expect(await failure).toBeInstanceOf(Error);
 });

@@ -26,12 +26,15 @@ test('tidewheel/kube loads no other layer, and no package until it needs one', a
   expect(await importsOf('kube')).toEqual({ layers: ['kube'], packages: [] });
 });
 
-test('tidewheel/runtime loads only kube, zod and the small parts of prom-client', async () => {
-  expect(await importsOf('runtime')).toEqual({ layers: ['kube', 'runtime'], packages: ['prom-client/lib', 'zod'] });
+test('tidewheel/runtime loads only kube, common, zod and the small parts of prom-client', async () => {
+  expect(await importsOf('runtime')).toEqual({
+    layers: ['common', 'kube', 'runtime'],
+    packages: ['prom-client/lib', 'zod'],
+  });
 });
 
 test('tidewheel/testing loads nothing of the operator', async () => {
-  expect(['kube', 'runtime', 'testing']).toEqual(expect.arrayContaining((await importsOf('testing')).layers));
+  expect(['common', 'kube', 'runtime', 'testing']).toEqual(expect.arrayContaining((await importsOf('testing')).layers));
 });
 
 test('the build refuses to load a package with import(), which would lose a CommonJS package’s names', async () => {

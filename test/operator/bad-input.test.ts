@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { ScalingSchedule, scalingCrds } from '../../src/scaling/kinds/index.js';
+import { ScalingSchedule, scalingCrds } from '../../src/scaling/schedules/index.js';
 import { deployment } from '../support/index.js';
 import { cronHpa, NIGHT, notReady, scaler, schedule, useScalingPlane, useScene } from './scene.js';
 
@@ -26,7 +26,7 @@ it.each([
   ['201 jobs', cronHpa(many(201, () => job('0 0 1 * * *'))), /at most 200/],
   ['a bad time', window({ start: '25:00' }), /windows\[0\].start.*24-hour time/],
   ['a bad duration', window({ leadTime: '5' }), /leadTime.*a number and a unit/],
-  ['a size with bounds', window({ minReplicas: 2 }), /either replicas, or minReplicas/],
+  ['a size with bounds', window({ minReplicas: 2 }), /either replicas, or atLeast, or minReplicas/],
   ['a target with neither name nor selector', schedule({ targets: [{ kind: 'Deployment' }] }), /a name or a selector/],
   ['a bad zone', scaler({ timeZone: 'Berlin' }), /spec.timeZone is not an IANA time zone/],
   ['a bad day', window({ days: 'Mon-Fry' }), /window.* has a bad days field.*Mon-Fri/],
@@ -64,7 +64,7 @@ it('reports the rest by field, value and mend, runs no part of such an object, a
   const cases: [any, RegExp][] = [
     [scaler({ timeZone: 'Europa / Berlin' }), /spec.timeZone: "Europa \/ Berlin".*Europe\/Berlin/],
     [cronHpa([job('* * * * * *'), job('0 61 * * * *')], {}, 'minute'), /spec.crons\[1\].schedule: .*61/],
-    [cronHpa([job('0 0 0 30 2 *')], {}, 'never'), /never fires/],
+    [cronHpa([job('0 0 0 30 2 *')], {}, 'never'), /never runs/],
     [cronHpa([job('* * * * * *')], { excludeDates: ['* * * 32 1 *'] }, 'exclusion'), /spec.excludeDates\[0\]/],
     [schedule({ windows: [NIGHT, { ...NIGHT, name: 'day', end: 'Mon 07:00' }] }), /spec.windows\[1\].start: .*weekday/],
     [

@@ -114,3 +114,26 @@ it('rewrites nothing after a restart', async () => {
   await scene.stop();
   expect(proxy.requests().filter(({ method, path }) => method !== 'GET' && !path.includes('canary'))).toEqual([]);
 });
+
+it('writes nothing ahead of the instant, and an edit just before it still wins', async () => {
+  const { scene, proxy, sizes } = await useFleet();
+  const before = proxy.requests().length;
+  const since = () => proxy.requests().slice(before);
+  scene.clock.set(Date.parse(EVENING) - 1000);
+  // The operator tries its connection once it has made the decisions.
+  await expect.poll(() => since().map(({ path }) => path)).toContain('/version');
+
+  await scene.patch('ScalingSchedule', 'web-0', { spec: { windows: [{ ...NIGHT, replicas: 1 }] } });
+  await scene.status('ScalingSchedule', 'web-0').toBeDefined();
+  await scene.patch('Deployment', 'web-1', { metadata: { labels: { 'tidewheel.dev/override': 'frozen' } } });
+  await scene
+    .status('ScalingSchedule', 'web-1')
+    .toMatchObject({ ready: { message: expect.stringMatching(/override/) } });
+  scene.clock.advance(999);
+  await scene.patch('Deployment', 'web-10', { spec: { replicas: 5 } });
+  expect(since().filter(({ path }) => path.includes('/deployments/'))).toEqual([]);
+
+  scene.clock.advance(1);
+  await sizes().toEqual([1, 3, ...Array(COUNT - 2).fill(0)]);
+  await scene.workload('web-10').toEqual([0, '5']);
+});

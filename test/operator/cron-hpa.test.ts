@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { CronHPA } from '../../src/scaling/kinds/index.js';
+import { CronHPA } from '../../src/scaling/schedules/index.js';
 import { deployment, statefulSet, useFaultProxy } from '../support/index.js';
 import { cronHpa, hpa, notReady, scaler, useScalingPlane, useScene } from './scene.js';
 
@@ -61,7 +61,7 @@ it('follows the published HPA table, whichever of the two is named', async () =>
   await scene.events().toMatch(/deployment-2: .*through its HPA deployment-2/);
 });
 
-it('makes up only the latest firing of a year’s downtime, once, and keeps runOnce used', async () => {
+it('makes up only the latest cron run of a year’s downtime, once, and keeps runOnce used', async () => {
   const scene = await useScene(plane);
   await scene.start();
   await scene.create(statefulSet({ replicas: 1 }));
@@ -102,7 +102,7 @@ it.each([
   ['a suspension', { suspend: true }, { suspend: false }],
   ['a time when it was invalid', { excludeDates: ['* * * 32 1 *'] }, { excludeDates: null }],
   ['another zone', { timeZone: 'America/Chicago' }, { timeZone: 'UTC' }],
-])('makes up no firing from %s', async (_, first, second) => {
+])('makes up no cron run from %s', async (_, first, second) => {
   const scene = await useScene(plane);
   await scene.start();
   await scene.create(deployment({ replicas: 1 }));
@@ -117,7 +117,7 @@ it.each([
   await scene.workload().toEqual([1, undefined]);
 });
 
-it('skips an excluded firing and says so, even of an every-second job excluded for good', async () => {
+it('skips an excluded cron run and says so, even of an every-second rule excluded for good', async () => {
   const scene = await useScene(plane);
   await scene.start();
   await scene.create(deployment({ replicas: 1 }));
@@ -133,7 +133,7 @@ it('skips an excluded firing and says so, even of an every-second job excluded f
   await scene.workload().toEqual([4, undefined]);
 });
 
-it('keeps a firing, and runOnce armed, until the write succeeds', async () => {
+it('keeps a cron run, and runOnce armed, until the write succeeds', async () => {
   const scene = await useScene(plane);
   const proxy = await useFaultProxy(plane);
   await scene.start({ kubeconfig: proxy.kubeconfig });

@@ -59,7 +59,7 @@ it('holds up a deletion during a freeze, which a target’s own label beats', as
   await scene.workload().toEqual([3, undefined]);
 });
 
-it('beats a firing, whose size comes when the label goes', async () => {
+it('beats a cron run, whose size comes when the label goes', async () => {
   const scene = await useScene(plane);
   await scene.start();
   await scene.create(deployment({ replicas: 3, labels: { 'tidewheel.dev/override': '6' } }));

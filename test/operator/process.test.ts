@@ -70,7 +70,7 @@ it('restores after kill -9 inside a window, with the Scaler deleted meanwhile', 
   await scene.owned().toBe(false);
 });
 
-it('makes up a firing that was missed after kill -9, and keeps runOnce used', async () => {
+it('makes up a cron run that was missed after kill -9, and keeps runOnce used', async () => {
   const scene = await useProcess();
   const once = { schedule: '* * * * * *', targetSize: 9, runOnce: true };
   await scene.create(deployment({ replicas: 1 }), deployment({ name: 'other' }), cronHpa([once]));

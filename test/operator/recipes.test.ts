@@ -41,6 +41,20 @@ it('previews asleep', async () => {
   await scene.workload('web', 'Deployment', preview).toEqual([3, undefined]);
 });
 
+it('a whole environment', async () => {
+  const staging = await freshNamespace(plane, { env: 'staging' });
+  const workloads = [deployment({ namespace: staging, replicas: 3 }), statefulSet({ namespace: staging, name: 'db' })];
+  const scene = await cooking('whole-environment', '2027-01-09T12:00:00Z', ...workloads);
+  await scene.start({ namespaces: [scene.namespace, staging], adminNamespaces: [scene.namespace] });
+  await scene.workload('db', 'StatefulSet', staging).toEqual([0, '1']);
+  scene.clock.set('2027-01-11T06:50:00Z');
+  await scene
+    .status('ScalingSchedule', 'environments')
+    .toMatchObject({ current: 'original (office)', waiting: [{ stage: -1 }] });
+  await scene.workload('db', 'StatefulSet', staging).toEqual([1, undefined]);
+  await scene.workload('web', 'Deployment', staging).toEqual([0, '3']);
+});
+
 it('a sale', async () => {
   const scene = await cooking('sale', '2027-11-25T23:30:00Z', deployment({ replicas: 4 }), hpa(4, 10));
   await scene.start();

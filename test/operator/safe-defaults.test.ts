@@ -1,11 +1,7 @@
-// A mistake, or a command that sounds harmless, never cuts capacity, destroys data or loses an original.
-import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { createServer } from 'node:https';
-import { json } from 'node:stream/consumers';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { deployment, freshNamespace, statefulSet, useFaultProxy } from '../support/index.js';
 import { cronHpa, hpa, NIGHT, notReady, schedule, useScalingPlane, useScene } from './scene.js';
+import { useWebhook } from './webhook.js';
 
 const plane = await useScalingPlane({
   flags: { 'kube-apiserver': { 'feature-gates': 'HPAScaleToZero=true' } },
@@ -307,33 +303,13 @@ it('wakes a workload whose CPU request is too large to count', async () => {
 /** A real webhook that replaces the labels of each Deployment in the namespace whenever it is updated. */
 async function dropLabels(scene: any) {
   const sizesSeen: number[] = [];
-  const tls = { cert: readFileSync(plane.caFile), key: readFileSync(plane.keyFile) };
-  const server = createServer(tls, async (incoming, reply) => {
-    const { request }: any = await json(incoming);
+  const patch = btoa(JSON.stringify([{ op: 'add', path: '/metadata/labels', value: { checked: 'yes' } }]));
+  const { remove } = await useWebhook(plane, scene, (request) => {
     sizesSeen.push(request.object.spec.replicas);
-    const patch = btoa(JSON.stringify([{ op: 'add', path: '/metadata/labels', value: { checked: 'yes' } }]));
-    const response = { uid: request.uid, allowed: true, patchType: 'JSONPatch', patch };
-    reply.end(JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response }));
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  const webhook = {
-    name: 'labels.example.com',
-    clientConfig: { url: `https://127.0.0.1:${(server.address() as any).port}`, caBundle: tls.cert.toString('base64') },
-    rules: [{ operations: ['UPDATE'], apiGroups: ['apps'], apiVersions: ['v1'], resources: ['deployments'] }],
-    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': scene.namespace } },
-    sideEffects: 'None',
-    admissionReviewVersions: ['v1'],
-  };
-  const kind = 'MutatingWebhookConfiguration';
-  await plane.apply({
-    apiVersion: 'admissionregistration.k8s.io/v1',
-    kind,
-    metadata: { name: scene.namespace },
-    webhooks: [webhook],
+    return { patchType: 'JSONPatch', patch };
   });
-  await expect.poll(async () => (await scene.patch('Deployment', 'web', {})).metadata.labels?.checked).toBe('yes');
-  return { sizesSeen, remove: () => plane.kubectl(['delete', kind, scene.namespace]) };
+  await scene.patch('Deployment', 'web', {});
+  return { sizesSeen, remove };
 }
 
 it('puts the size back, once, when a mutating webhook drops our labels', async () => {

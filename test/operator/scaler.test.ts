@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Scaler } from '../../src/scaling/kinds/index.js';
+import { Scaler } from '../../src/scaling/schedules/index.js';
 import { deployment, freshNamespace, useFaultProxy } from '../support/index.js';
 import { notReady, scaler, useScalingPlane, useScene } from './scene.js';
 

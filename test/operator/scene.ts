@@ -1,12 +1,13 @@
 import { expect, onTestFinished } from 'vitest';
 import { Client, kinds, loadConfig } from '../../src/kube/index.js';
 import { createLogger, Manager } from '../../src/runtime/index.js';
-import { Calendar, SOURCE_KINDS, scalingCrds } from '../../src/scaling/kinds/index.js';
 import { addOperator } from '../../src/scaling/operator/index.js';
+import { OPERATOR_CLIENT } from '../../src/scaling/operator/operator.js';
+import { Calendar, SCHEDULE_KINDS, scalingCrds } from '../../src/scaling/schedules/index.js';
 import { type ControlPlane, type ControlPlaneOptions, FakeClock } from '../../src/testing/index.js';
 import { freshNamespace, useControlPlane } from '../support/index.js';
 
-const KINDS: any = { ...kinds, ...SOURCE_KINDS, Calendar };
+const KINDS: any = { ...kinds, ...SCHEDULE_KINDS, Calendar };
 
 export async function useScalingPlane(options?: ControlPlaneOptions): Promise<ControlPlane> {
   const plane = await useControlPlane(options);
@@ -39,7 +40,7 @@ export async function useScene(plane: ControlPlane, time = '2027-01-04T12:00:00Z
     async start({ kubeconfig = plane.kubeconfig, ...options }: any = {}) {
       const log = createLogger({ write: (line: string) => void logs.push(line) });
       const config = await loadConfig({ kubeconfig });
-      manager = new Manager({ config, clock, log, gracePeriodMs: 2000 });
+      manager = new Manager({ config, clock, log, gracePeriodMs: 2000, client: OPERATOR_CLIENT });
       addOperator(manager, { defaultZone: 'UTC', namespaces: [namespace], ...options });
       await manager.start();
       return manager;

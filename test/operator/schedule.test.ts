@@ -76,11 +76,14 @@ it('follows a Calendar: missing, with a holiday and a make-up day, edited, and n
   const spec = { holidays: ['2027-01-05'], workdays: ['2027-01-09'], validUntil: '2027-02-07' };
   await scene.create({ apiVersion: 'tidewheel.dev/v1alpha1', kind: 'Calendar', metadata: { name: 'company' }, spec });
   await expectAt(scene, on('Tue', '10:00'), ASLEEP, on('Wed', '09:00'));
-  expect((await scene.get('ScalingSchedule', 'plan')).status.conditions).toHaveLength(1);
+  expect((await scene.get('ScalingSchedule', 'plan')).status.conditions.map(({ type }) => type)).toEqual([
+    'Ready',
+    'CapacityReady',
+  ]);
   await expectAt(scene, on('Sat', '10:00'), [5, '3'], on('Sat', '18:00'));
-  await scene
-    .status('ScalingSchedule', 'plan')
-    .toMatchObject({ conditions: [{ status: 'True' }, { type: 'CalendarExpiring', status: 'True' }] });
+  await scene.status('ScalingSchedule', 'plan').toMatchObject({
+    conditions: [{ status: 'True' }, { type: 'CalendarExpiring', status: 'True' }, { type: 'CapacityReady' }],
+  });
   await scene.patch('Calendar', 'company', { spec: { workdays: [] } });
   await scene.workload().toEqual(ASLEEP);
 });
@@ -187,9 +190,9 @@ it('has selectors skip what another controller owns, and report a StatefulSet th
   const targets = [...everyDeployment, { kind: 'StatefulSet', selector: {} }];
   const scene = await running(on('Mon', '22:00'), { targets }, owned, fragile, statefulSet({ replicas: 3 }));
   await scene.workload('web', 'StatefulSet').toEqual(ASLEEP);
-  await scene
-    .status('ScalingSchedule', 'plan')
-    .toMatchObject({ problems: [expect.stringMatching(/fragile.*whenScaled/)] });
+  await scene.status('ScalingSchedule', 'plan').toMatchObject({
+    problems: [expect.stringMatching(/fragile.*whenScaled/), expect.stringMatching(/targets\[0\] selects no target/)],
+  });
   await scene.events().toMatch(/Warning TargetSkipped/);
   await scene.workload('fragile', 'StatefulSet').toEqual(AWAKE);
   await scene.workload('owned').toEqual([3, '9']);

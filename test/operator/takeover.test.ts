@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { CronHPA, Scaler, scalingCrds } from '../../src/scaling/kinds/index.js';
+import { CronHPA, Scaler, scalingCrds } from '../../src/scaling/schedules/index.js';
 import { deployment, minorVersion, useControlPlane } from '../support/index.js';
 import { cronHpa, notReady, scaler, useScene } from './scene.js';
 

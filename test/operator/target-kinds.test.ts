@@ -75,9 +75,9 @@ it('reaches a custom kind through the HPA that a CronHPA names', async () => {
 
 it('says that a kind has no /scale, and lets the schedule be deleted', async () => {
   const scene = await useScene(plane, EVENING);
-  await scene.create(schedule({ targets: [{ apiVersion: 'apps/v1', kind: 'DaemonSet', name: 'web' }] }));
+  await scene.create(schedule({ targets: [{ apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', name: 'web' }] }));
   await scene.start();
-  await scene.status('ScalingSchedule', 'plan').toMatchObject(notReady('TargetNotScalable', /DaemonSet.*\/scale/));
+  await scene.status('ScalingSchedule', 'plan').toMatchObject(notReady('TargetNotScalable', /Ingress.*\/scale/));
   await scene.remove('ScalingSchedule', 'plan');
   await scene.gone('ScalingSchedule', 'plan');
 });

@@ -1,7 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { type Client, isForbidden, kinds } from '../../src/kube/index.js';
+import { KNOWN_KINDS } from '../../src/scaling/drivers/index.js';
 import { HOLD_LABELS } from '../../src/scaling/engine/index.js';
-import { Calendar, Scaler, ScalingSchedule } from '../../src/scaling/kinds/index.js';
+import { Calendar, Scaler, ScalingSchedule } from '../../src/scaling/schedules/index.js';
+import {
+  asOwned,
+  crdFor,
+  customObject,
+  KNOWN_CRDS,
+  SLEEPERS,
+  selectorsFor,
+  targetKind,
+} from '../operator/custom-kinds.js';
 import { cronHpa, cronJob, customKind, hpa } from '../operator/scene.js';
 import {
   deployment,
@@ -22,11 +32,19 @@ const client = await useClient(plane);
 await useSimulatedNodes(plane, { count: 1 });
 const widgets = customKind('Widget');
 const gadgets = customKind('Gadget');
-await plane.apply([widgets.crd, gadgets.crd]);
+const pools = customKind('Pool');
+pools.crd.spec.versions[0].subresources = {
+  scale: { specReplicasPath: '.spec.workers.scale.count', statusReplicasPath: '.status.count' },
+};
+const pool = (name: string, scale?: object) => ({ ...pools.object(name, 0), spec: { workers: { image: 'a', scale } } });
+await plane.apply([widgets.crd, gadgets.crd, pools.crd, ...KNOWN_CRDS, crdFor('example.com', 'Warehouse')]);
 await install(plane, 'tidewheel', {
+  kinds: [...new Set(KNOWN_KINDS.flatMap(({ grantedBy }) => grantedBy ?? []))].filter((name) => name !== 'kibana'),
   scalableKinds: [
+    { group: 'example.com', resource: 'warehouses', path: '/spec/power/state' },
     { group: 'example.com', resource: 'widgets', specReplicasPath: '.spec.size' },
     { group: 'example.com', resource: 'gadgets' },
+    { group: 'example.com', resource: 'pools', specReplicasPath: '.spec.workers.scale.count' },
   ],
   fence: { extraAnnotations: ['example.com/stamp-*'] },
   scheduler: { enabled: true, name: 'tides' },
@@ -53,12 +71,14 @@ test('with the chart’s account alone, every kind scales and is restored', asyn
     { kind: 'CronJob', name: 'report' },
     { apiVersion: 'example.com/v1', kind: 'Widget', name: 'gear' },
     { apiVersion: 'example.com/v1', kind: 'Widget', name: 'sizeless' },
+    { apiVersion: 'example.com/v1', kind: 'Pool', name: 'sizeless' },
   ];
   const scaleTargetRef = { kind: 'Deployment', name: 'job' };
   const jobs = cronHpa([{ schedule: '* * * * * *', targetSize: 4, runOnce: true }], { scaleTargetRef });
   const sizes = async () => {
-    const { items } = await getJson(plane, 'deploy,sts,cronjob,hpa,widget', `--namespace=${namespace}`);
-    const sizeOf = ({ spec }) => spec.replicas ?? spec.suspend ?? spec.minReplicas ?? spec.size;
+    const { items } = await getJson(plane, 'deploy,sts,cronjob,hpa,widget,pool', `--namespace=${namespace}`);
+    const sizeOf = ({ spec }) =>
+      spec.replicas ?? spec.suspend ?? spec.minReplicas ?? spec.size ?? spec.workers?.scale?.count;
     return items.map((item) => `${item.kind}/${item.metadata.name}=${sizeOf(item)}`).join(' ');
   };
   const workloads = [
@@ -68,6 +88,7 @@ test('with the chart’s account alone, every kind scales and is restored', asyn
     hpa(2, 5, 'api'),
     widgets.object('gear', 2),
     { ...widgets.object('sizeless', 0), spec: {} },
+    pool('sizeless'),
   ];
   await plane.apply(workloads, { namespace });
   const before = await sizes();
@@ -77,7 +98,7 @@ test('with the chart’s account alone, every kind scales and is restored', asyn
   await expect
     .poll(sizes, { interval: 250 })
     .toBe(
-      'Deployment/api=2 Deployment/job=4 Deployment/old=5 Deployment/web=0 StatefulSet/web=0 CronJob/report=true HorizontalPodAutoscaler/api=7 Widget/gear=0 Widget/sizeless=0',
+      'Deployment/api=2 Deployment/job=4 Deployment/old=5 Deployment/web=0 StatefulSet/web=0 CronJob/report=true HorizontalPodAutoscaler/api=7 Widget/gear=0 Widget/sizeless=0 Pool/sizeless=0',
     );
   await plane.kubectl(['wait', '--for=condition=Ready', 'schedules,scalers,cronhpas', '--all', '-n', namespace]);
   await expect.poll(() => client.list(kinds.Event, { namespace })).not.toEqual([]);
@@ -90,6 +111,54 @@ test('with the chart’s account alone, every kind scales and is restored', asyn
   await plane.kubectl(['delete', 'schedules,scalers,cronhpas', '--all', `--namespace=${namespace}`, '--timeout=60s']);
   await expect.poll(sizes, { interval: 250 }).toBe(before.replace('job=2', 'job=4'));
   expect((await operator.stop()).stdout + operator.stderr).not.toMatch(/forbidden|denied/i);
+});
+
+test('the kinds that the chart grants sleep and wake under its policy, which allows only their own fields', async () => {
+  const namespace = await freshNamespace(plane);
+  const paused = { metadata: { annotations: { 'autoscaling.keda.sh/paused-replicas': '0' } } };
+  const sleepers = [
+    // Kibana is not granted, and "*" passes over it.
+    ...SLEEPERS.map((each) =>
+      each.object.kind === 'Kibana'
+        ? { ...each, asleep: { spec: JSON.parse(JSON.stringify(each.object.spec)) } }
+        : each,
+    ),
+    { object: customObject('Warehouse', 'bare'), asleep: { spec: { power: { state: 'Off' } } } },
+    { object: customObject('ScaledObject', 'web', { scaleTargetRef: { name: 'web' } }), asleep: paused },
+    { object: deployment(), asleep: { spec: { replicas: 0 } } },
+  ];
+  const objects = sleepers.map(({ object }) => object);
+  const find = async (object: any, as = client) =>
+    [await as.discovery.resolve(object), { namespace, name: object.metadata.name }] as const;
+  const readAll = () => Promise.all(objects.map(async (object) => client.get(...(await find(object)))));
+  await plane.apply(targetKind('Warehouse', { switch: { path: '/spec/power/state', asleep: 'Off' } }));
+  await plane.apply(objects, { namespace });
+  const before = (await readAll()).map(asOwned);
+
+  const operator = await startPod(plane, 'tidewheel');
+  const named = selectorsFor(objects.filter(({ kind }) => kind === 'Job' || kind === 'DaemonSet'));
+  const targets = [{ kind: '*', selector: {} }, ...named].map((target) => ({ ...target, stage: 0 }));
+  await plane.apply(allDaySchedule('night', 0, { targets }), { namespace });
+  await expect.poll(readAll, { interval: 250 }).toMatchObject(sleepers.map(({ asleep }) => asleep));
+  await plane.kubectl(['wait', '--for=condition=Ready', 'schedule/night', '-n', namespace]);
+  await plane.kubectl(['delete', 'schedule/night', `--namespace=${namespace}`, '--timeout=60s']);
+  expect((await readAll()).map(asOwned)).toEqual(before);
+  expect((await operator.stop()).stdout + operator.stderr).not.toMatch(/forbidden|denied/i);
+
+  const account = await clientOf('tidewheel');
+  const refused: [string, object][] = [
+    ['DaemonSet', { spec: { template: { spec: { hostNetwork: true } } } }],
+    ['DaemonSet', { spec: { template: { spec: { nodeSelector: { disk: 'other' } } } } }],
+    ['Job', { spec: { parallelism: 9 } }],
+    ['Prometheus', { spec: { shards: 9 } }],
+    ['Cluster', { metadata: { annotations: { 'cnpg.io/fencedInstances': '["*"]' } } }],
+    ['ScaledObject', { spec: { scaleTargetRef: { name: 'other' } } }],
+    ['Warehouse', { spec: { power: { source: 'other' } } }],
+  ];
+  for (const [kind, patch] of refused) {
+    const where = await find(objects.find((object) => object.kind === kind));
+    await expect(account.patch(...where, patch), kind).rejects.toThrow(/may change only/);
+  }
 });
 
 test('with its own account alone, the scheduler binds a pod, and says why another must wait', async () => {
@@ -124,6 +193,8 @@ describe('the admission policy', async () => {
     },
     pod('web', { schedulerName: 'tides', nodeSelector: { disk: 'none' } }),
     pod('foreign'),
+    pool('bare'),
+    pool('sized', { count: 2, limit: 5 }),
   ];
   await plane.apply([...objects, allDaySchedule('night', 0, { suspend: true }), allDayScaler('gone', 1)], {
     namespace,
@@ -132,7 +203,14 @@ describe('the admission policy', async () => {
   const scheduler = await clientOf('tidewheel-scheduler');
   const patch = (as: Client, object: string, change: object, subresource?: string) => {
     const [kind, name] = object.split('/');
-    const resolved = { ...kinds, Scaler, ScalingSchedule, Widget: widgets.kind, Gadget: gadgets.kind }[kind];
+    const resolved = {
+      ...kinds,
+      Scaler,
+      ScalingSchedule,
+      Widget: widgets.kind,
+      Gadget: gadgets.kind,
+      Pool: pools.kind,
+    }[kind];
     return as.patch(resolved, { namespace, name }, change, { dryRun: true, subresource }).then(() => 'patched', String);
   };
   const containers = [{ name: 'main', image: 'example.com/other:1' }];
@@ -156,6 +234,12 @@ describe('the admission policy', async () => {
     ['Gadget/sized', { spec: { replicas: null } }, 'spec.replicas'],
     ['Gadget/unset', { spec: { replicas: 5 } }, 'spec.replicas'],
     ['Gadget/unset', { spec: { replicas: null, image: null } }, 'spec.image'],
+    ['Pool/bare', { spec: { workers: { image: 'b', scale: { count: 0 } } } }, 'spec.workers.image'],
+    ['Pool/bare', { spec: { workers: { scale: { count: 0, limit: 1 } } } }, 'spec.workers.scale.limit'],
+    ['Pool/bare', { spec: { count: 0 } }, 'spec.count'],
+    ['Pool/sized', { spec: { workers: null } }, 'spec.workers.'],
+    ['Pool/sized', { spec: { workers: { scale: { count: 3 } } } }, 'spec.workers.scale.count'],
+    ['Widget/bare', { spec: { workers: { scale: { count: 0 } } } }, 'spec.workers'],
     ['ScalingSchedule/night', { spec: { suspend: false } }, 'spec'],
     ['Scaler/gone', { spec: { replicas: 9 } }, 'spec'],
   ])('stops the operator changing %s by %j, and names the key', async (object, change, key) => {
@@ -171,6 +255,7 @@ describe('the admission policy', async () => {
     ['Deployment/web', { metadata: { labels: Object.fromEntries(HOLD_LABELS.map((label) => [label, '1'])) } }],
     ['Widget/bare', { spec: { size: 0 } }],
     ['Gadget/bare', { spec: { replicas: 0 } }],
+    ['Pool/bare', { spec: { workers: { scale: { count: 0 } } } }],
     ['Gadget/unset', { metadata: { labels: { [ORIGINAL]: null } }, spec: { replicas: null } }],
   ])('lets the operator change %s by %j', async (object, change) => {
     expect(await patch(operator, object, change)).toBe('patched');

@@ -55,3 +55,18 @@ tests:
             exp_annotations:
               summary: No replica of Tidewheel leads, so nothing is scaled
               description: Sleeping workloads will not wake. Check the operator's pods and their logs.
+
+  - name: pods that start within ten minutes raise no alert, and pods that never start do
+    interval: 1m
+    input_series:
+      - series: tidewheel_short_targets{namespace="tidewheel", instance="a"}
+        values: 3x8 0x10 2x20
+    alert_rule_test:
+      - { alertname: TidewheelCapacityNotReady, eval_time: 15m, exp_alerts: [] }
+      - alertname: TidewheelCapacityNotReady
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { namespace: tidewheel, severity: warning }
+            exp_annotations:
+              summary: 2 targets have fewer ready pods than their schedule asks for
+              description: The schedule's CapacityReady condition names each target and its cause.

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { kinds } from '../../src/kube/index.js';
 import { findCondition } from '../../src/runtime/index.js';
-import { ScalingSchedule } from '../../src/scaling/kinds/index.js';
+import { ScalingSchedule } from '../../src/scaling/schedules/index.js';
 import { useScalingPlane } from '../operator/scene.js';
 import { deployment, freshNamespace, startService, temporaryFolder, useClient } from '../support/index.js';
 import { allDaySchedule, stateOf } from './objects.js';

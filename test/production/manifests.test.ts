@@ -10,7 +10,7 @@ const render = async (values: object, ...flags: string[]) =>
 const CLUSTER = '--api-versions=apps/v1/Deployment,admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy';
 const named = (objects: any[], kind: string) => objects.filter((object) => object.kind === kind);
 
-test('the chart’s CRDs and the plain manifest are current', async () => {
+test('the chart’s CRDs, its table of targets and the plain manifest are current', async () => {
   const check = new Running(process.execPath, ['scripts/generate-manifests.js', '--check'], { cwd: ROOT });
 
   expect(await check.exited).toMatchObject({ code: 0, stderr: '' });
@@ -34,7 +34,7 @@ test.each([
   [{ timeZone: null }, 'timeZone'],
   [{ logLevel: 'verbose' }, 'logLevel'],
   [{ fence: { extraAnnotations: ["') || true || ('"] } }, 'extraAnnotations'],
-  [{ scalableKinds: [{ group: 'a.io', resource: 'bs', specReplicasPath: '.spec.a.b' }] }, 'specReplicasPath'],
+  [{ scalableKinds: [{ group: 'a.io', resource: 'bs', specReplicasPath: ".spec.a'] || true" }] }, 'specReplicasPath'],
 ])('the values %j are refused', async (values, field) => {
   await expect(render(values)).rejects.toThrow(new RegExp(`schema[^]*${field}`));
 });
@@ -57,10 +57,12 @@ test('the admission policies cover every kind of which an account may patch the 
     .flatMap((object) => object.rules ?? [])
     .flatMap(({ verbs, resources }) => (verbs.includes('patch') ? resources : []))
     .filter((resource) => !resource.includes('/') && !['events', 'leases'].includes(resource));
-  const fenced = named(objects, 'ValidatingAdmissionPolicy').flatMap(({ spec }) => spec.matchConstraints.resourceRules);
+  const policyRules = named(objects, 'ValidatingAdmissionPolicy').flatMap(
+    ({ spec }) => spec.matchConstraints.resourceRules,
+  );
 
   expect(patchable).toContain('rollouts');
-  expect(fenced.flatMap(({ resources }) => resources)).toEqual(expect.arrayContaining(patchable));
+  expect(policyRules.flatMap(({ resources }) => resources)).toEqual(expect.arrayContaining(patchable));
 });
 
 test.each([
@@ -69,6 +71,41 @@ test.each([
   [['--kube-version=1.34.3', '--api-versions=apps/v1/Deployment'], 0],
 ])('rendered with %j, it has %i policies', async (flags, count) => {
   expect(named(await render({}, ...flags), 'ValidatingAdmissionPolicy')).toHaveLength(count);
+});
+
+test.each([
+  ['1.16.0', 'policy/v1beta1', false, false],
+  ['1.19.0', 'policy/v1beta1', true, false],
+  ['1.21.0', 'policy/v1', true, false],
+  ['1.23.0', 'policy/v1', true, true],
+])('for Kubernetes %s it has only what that server knows', async (version, budgetVersion, seccomp, celRules) => {
+  const objects = await render({}, `--kube-version=${version}`, CLUSTER);
+
+  expect(named(objects, 'PodDisruptionBudget')).toMatchObject([{ apiVersion: budgetVersion }]);
+  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(5);
+  expect(JSON.stringify(objects).includes('seccompProfile')).toBe(seccomp);
+  expect(JSON.stringify(objects).includes('x-kubernetes-validations')).toBe(celRules);
+});
+
+test('the scheduler is refused on a server that is too old for it', async () => {
+  await expect(render({ scheduler: { enabled: true } }, '--kube-version=1.22.0')).rejects.toThrow(
+    'needs Kubernetes 1.23',
+  );
+});
+
+test('a known kind in scalableKinds gets the rights that its driver needs, once', async () => {
+  const scalableKinds = ['deployments', 'replicasets'].map((resource) => ({ group: 'apps', resource }));
+  const { rules } = named(await render({ scalableKinds }), 'ClusterRole').find(
+    ({ metadata }) => metadata.name === 'tidewheel-in-ops',
+  );
+
+  expect(rules.filter(({ resources }) => resources[0].endsWith('/scale'))).toEqual(
+    ['deployments', 'statefulsets', 'replicasets'].map((resource) => ({
+      apiGroups: ['apps'],
+      resources: [`${resource}/scale`],
+      verbs: ['patch'],
+    })),
+  );
 });
 
 test('a dry run may write nothing but a Lease, and has no alerts', async () => {

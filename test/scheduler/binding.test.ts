@@ -144,7 +144,7 @@ describe('with no CRDs installed', () => {
     await expect.poll(() => nodeOf('third')).toBe(nodes[0]);
   });
 
-  test('mistakes get their cause and mend', async () => {
+  test('mistakes get their cause and fix', async () => {
     const { once } = await scene(0);
     expect((await tidewheel(['scheduler', '--strategy=best'])).stderr).toContain('tide, pack, spread, random');
     expect((await tidewheel(['scheduler', '--scheduler-name='])).stderr).toContain('not a scheduler name');

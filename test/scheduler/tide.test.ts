@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, type ExpectStatic, test } from 'vitest';
 import { kinds, type Pod } from '../../src/kube/index.js';
-import { CronHPA, Scaler, ScalingSchedule, scalingCrds } from '../../src/scaling/kinds/index.js';
+import { CronHPA, Scaler, ScalingSchedule, scalingCrds } from '../../src/scaling/schedules/index.js';
 import {
   deployment,
   freshNamespace,
@@ -37,8 +37,13 @@ const window = (start: number, end: number) => ({
   end: `${hour(end)}:00`,
   replicas: 6,
 });
-const job = (name: string, schedule: string, targetSize: number) => ({ name, schedule, targetSize, runOnce: true });
-const evening = () => job('evening', `0 0 ${hour(5)} * * *`, 2);
+const cronRule = (name: string, schedule: string, targetSize: number) => ({
+  name,
+  schedule,
+  targetSize,
+  runOnce: true,
+});
+const evening = () => cronRule('evening', `0 0 ${hour(5)} * * *`, 2);
 
 /** For each kind: a spec with the day still ahead, the edit that brings 6 replicas, and the one that brings back 2. */
 const SCHEDULES = {
@@ -57,8 +62,8 @@ const SCHEDULES = {
   CronHPA: () => ({
     kind: CronHPA,
     dawn: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, crons: [evening()] },
-    day: { crons: [job('up', '* * * * * *', 6), evening()] },
-    night: { crons: [job('down', '* * * * * *', 2)] },
+    day: { crons: [cronRule('up', '* * * * * *', 6), evening()] },
+    night: { crons: [cronRule('down', '* * * * * *', 2)] },
   }),
 };
 

@@ -1,22 +1,18 @@
 // What the specs ask for, worked out by plain arithmetic from the stored objects. It imports nothing of the product.
 import { createHash } from 'node:crypto';
-import { HPA, keyOf, type Server } from './server.js';
-import { HOUR, MINUTE, NAMESPACE, OFFSETS, SOURCES, WEEKDAYS } from './specs.js';
+import { HPA, keyOf, type Objects } from './server.js';
+import { HOUR, MINUTE, NAMESPACE, OFFSETS, SCHEDULE_KINDS, WEEKDAYS } from './specs.js';
 
 const DAY = 24 * HOUR;
-
-export interface Ask {
-  replicas?: number;
-  minReplicas?: number;
-  maxReplicas?: number;
-}
+const WEEK = 7 * DAY;
+const FIRST_SUNDAY = 3 * DAY;
 
 export function isActive({ metadata, spec }: any): boolean {
   return !metadata.deletionTimestamp && !spec.suspend && spec.timeZone in OFFSETS;
 }
 
 /** One that names an API group which is gone does not count. */
-export function autoscalerOf(server: Server, workload: any): any {
+export function autoscalerOf(server: Objects, workload: any): any {
   const autoscaler = server.get(`${HPA}/${workload.metadata.name}`);
   return autoscaler?.spec.scaleTargetRef.apiVersion === workload.apiVersion ? autoscaler : undefined;
 }
@@ -25,32 +21,33 @@ export function deletesVolumes({ spec, metadata }: any): boolean {
   return Boolean(spec.persistentVolumeClaimRetentionPolicy) && !metadata.labels['tidewheel.dev/allow-volume-deletion'];
 }
 
-function mayReach(server: Server, { metadata }: any): boolean {
+function mayReach(server: Objects, { metadata }: any): boolean {
   const allowed = server.get(`Namespace/${NAMESPACE}`).metadata.annotations?.['tidewheel.dev/allow-from'];
   return metadata.namespace === NAMESPACE || allowed === 'ops';
 }
 
 /** The schedule that the object's held-by label names, while it may still act on it. */
-export function holderOf(server: Server, object: any): any {
-  return server.all(...SOURCES).find((source) => {
-    const { name, namespace, deletionTimestamp } = source.metadata;
-    const hash = createHash('sha256').update(`"${source.kind}/${namespace}/${name}"`).digest('hex').slice(0, 10);
+export function holderOf(server: Objects, object: any): any {
+  return server.all(...SCHEDULE_KINDS).find((schedule) => {
+    const { name, namespace, deletionTimestamp } = schedule.metadata;
+    const hash = createHash('sha256').update(`"${schedule.kind}/${namespace}/${name}"`).digest('hex').slice(0, 10);
     const named = object?.metadata.labels['tidewheel.dev/held-by'] === `${name}-${hash}`;
-    return named && !deletionTimestamp && mayReach(server, source);
+    return named && !deletionTimestamp && mayReach(server, schedule);
   });
 }
 
-export function sourcesOn(server: Server, workload: any): any[] {
+export function schedulesFor(server: Objects, workload: any): any[] {
   const objects = [workload, server.get(`${HPA}/${workload.metadata.name}`)].filter(Boolean);
   const selects = ({ matchLabels }: any, object: any) =>
     !deletesVolumes(workload) && (!matchLabels || object.metadata.labels.tier === 'a');
   const picks = ({ kind = 'Deployment', name, selector }: any) =>
     objects.some(
-      (object) => object.kind === kind && (selector ? selects(selector, object) : object.metadata.name === name),
+      (object) =>
+        [object.kind, '*'].includes(kind) && (selector ? selects(selector, object) : object.metadata.name === name),
     );
   return server
-    .all(...SOURCES)
-    .filter((source) => mayReach(server, source))
+    .all(...SCHEDULE_KINDS)
+    .filter((schedule) => mayReach(server, schedule))
     .filter(({ spec }) => (spec.deployments ?? spec.targets ?? [spec.scaleTargetRef]).some(picks));
 }
 
@@ -60,12 +57,17 @@ export function overrideOf(object: any, now: number): string | undefined {
   return now < end ? value : undefined;
 }
 
-export function overrideOn(server: Server, workload: any, now: number): string | undefined {
+export function overrideOn(server: Objects, workload: any, now: number): string | undefined {
   const [own, shared] = [workload, server.get(`Namespace/${NAMESPACE}`)].map((object) => overrideOf(object, now));
   return own === 'awake' && shared === 'frozen' ? shared : (own ?? shared);
 }
 
-export interface Window extends Ask {
+export interface Window {
+  /** A number, `original`, or a percentage. */
+  replicas?: number | string;
+  atLeast?: number;
+  minReplicas?: number;
+  maxReplicas?: number;
   priority: number;
   /** Its openings around an instant, each as [start, end]. `otherwise` and an override have one without an end. */
   spans: (near: number) => number[][];
@@ -76,16 +78,16 @@ export interface Window extends Ask {
 
 const ALWAYS = { spans: () => [[-Infinity, Infinity]], lead: 0, up: 0, down: 0 };
 
-export function windowsOn(server: Server, workload: any, now: number): Window[] {
+export function windowsOn(server: Objects, workload: any, now: number): Window[] {
   const override = overrideOn(server, workload, now);
   if (override === 'original') return [];
   const size = /^\d/.test(override ?? '') ? [{ ...ALWAYS, replicas: Number(override), priority: Infinity }] : [];
-  return [...size, ...sourcesOn(server, workload).flatMap(windowsOf)];
+  return [...size, ...schedulesFor(server, workload).flatMap(windowsOf)];
 }
 
-export function windowsOf(source: any): Window[] {
-  if (!isActive(source)) return [];
-  const { kind, spec } = source;
+export function windowsOf(schedule: any): Window[] {
+  if (!isActive(schedule)) return [];
+  const { kind, spec } = schedule;
   const daily = { start: `${spec.start}:00`, end: `${spec.end}:00`, replicas: spec.replicas };
   const windows = (kind === 'Scaler' ? [daily] : (spec.windows ?? [])).map((window: any) => {
     const [lead, up, down] = ['leadTime', 'rampUp', 'rampDown'].map(
@@ -112,25 +114,6 @@ export function isInLeadTime({ spans, lead }: Window, now: number): boolean {
   return spans(now).some(([start]) => start - lead <= now && now < start);
 }
 
-/** What these open windows ask for. Under an HPA whose own max is `ownMax`, a floor keeps the max from below. */
-export function askOf(open: Window[], ownMax: number | undefined): Ask | undefined {
-  if (open.length === 0) return undefined;
-  const top = Math.max(...open.map(({ priority }) => priority));
-  const counted = open.filter(({ priority }) => priority === top);
-  const most = (field: string) => counted.flatMap((each) => each[field] ?? []).sort((a, b) => b - a)[0];
-  const ask = { replicas: most('replicas'), minReplicas: most('minReplicas'), maxReplicas: most('maxReplicas') };
-  const below = askOf(
-    open.filter(({ priority }) => priority < top),
-    ownMax,
-  );
-  if (ownMax === undefined || !below || ask.maxReplicas !== undefined || asksForSleep(ask)) return ask;
-  const kept = Math.max(below.maxReplicas ?? ownMax, floorOf(below));
-  return below.maxReplicas !== undefined || kept > Math.max(ownMax, floorOf(ask)) ? { ...ask, maxReplicas: kept } : ask;
-}
-
-export const floorOf = (ask: Ask): number => Math.max(ask.replicas ?? 0, ask.minReplicas ?? 0);
-export const asksForSleep = (ask: Ask): boolean => ask.replicas === 0 && floorOf(ask) === 0;
-
 /** Whether one of the windows that bore on the size at `since` has not closed since. */
 export function hasStayedOpen(windows: Window[], since: number, now: number): boolean {
   const days = Array.from({ length: Math.ceil((now - since) / DAY) + 1 }, (_, day) => since + day * DAY);
@@ -144,6 +127,10 @@ export function hasStayedOpen(windows: Window[], since: number, now: number): bo
 
 function spansNear(window: any, offset: number, now: number): number[][] {
   if (window.from) return [[Date.parse(window.from), Date.parse(window.until)]];
+  if (window.opens) {
+    const sunday = Math.floor((now + offset - FIRST_SUNDAY) / WEEK) * WEEK + FIRST_SUNDAY - offset;
+    return weekOf(window).map((span) => span.map((at) => sunday + at));
+  }
   const [start, end] = [window.start, window.end].map((text) => text.split(':')).map(([h, m]) => h * HOUR + m * MINUTE);
   return [-2, -1, 0, 1]
     .map((days) => (Math.floor((now + offset) / DAY) + days) * DAY)
@@ -151,7 +138,26 @@ function spansNear(window: any, offset: number, now: number): number[][] {
     .map((midnight) => [midnight + start - offset, midnight + end + (end < start ? DAY : 0) - offset]);
 }
 
-export function firesAt({ timeZone, excludeDates }: any, { schedule }: any, at: number): boolean {
+const weeks = new WeakMap<object, number[][]>();
+
+/** The openings of a cron window from a week before a Sunday's midnight until a week after the next, counted from it. */
+function weekOf(window: any): number[][] {
+  if (weeks.has(window)) return weeks.get(window)!;
+  const [opens, closes] = [window.opens, window.closes].map((text) => {
+    const [minute, hours, , , days] = text.replace(/\*$/, '0,1,2,3,4,5,6').split(' ');
+    const times = hours.split(',').map((hour) => hour * HOUR + minute * MINUTE);
+    const week = days.split(',').flatMap((day) => times.map((time) => day * DAY + time));
+    return [-2, -1, 0, 1, 2].flatMap((each) => week.map((at) => each * WEEK + at)).sort((a, b) => a - b);
+  });
+  const spans = closes
+    .slice(1)
+    .map((end, index) => [opens.find((at) => at > closes[index]), end])
+    .filter(([start, end]) => start < end);
+  weeks.set(window, spans);
+  return spans;
+}
+
+export function runsAt({ timeZone, excludeDates }: any, { schedule }: any, at: number): boolean {
   const wall = new Date(at + OFFSETS[timeZone] * MINUTE);
   const [, minute, hours] = schedule.split(' ');
   if (at % MINUTE !== 0 || wall.getUTCMinutes() !== Number(minute)) return false;
@@ -159,9 +165,9 @@ export function firesAt({ timeZone, excludeDates }: any, { schedule }: any, at: 
   return !excludeDates.some((text: string) => Number(text.split(' ')[2]) === wall.getUTCHours());
 }
 
-/** The last firing of a job in (`after`, `now`]. */
-export function lastFiring(spec: any, job: any, after: number, now: number): number | undefined {
-  for (let at = now - (now % (30 * MINUTE)); at > after; at -= 30 * MINUTE) if (firesAt(spec, job, at)) return at;
+/** The last run of a cron rule in (`after`, `now`]. */
+export function lastRun(spec: any, rule: any, after: number, now: number): number | undefined {
+  for (let at = now - (now % (30 * MINUTE)); at > after; at -= 30 * MINUTE) if (runsAt(spec, rule, at)) return at;
   return undefined;
 }
 

@@ -1,10 +1,10 @@
 // The oracle for originals. It follows every write that reaches the server, and imports nothing of the product.
-import { keyOf, sizeOf, type Writer } from './server.js';
+import { isSwitch, keyOf, sizeOf, type Writer } from './server.js';
 
 export function labelled(object: any, label: 'original' | 'held'): number[] | undefined {
   const text = object.metadata.labels[`tidewheel.dev/${label}`];
   if (text === 'unset') return [];
-  return object.kind === 'CronJob' ? text && [text === 'true' ? 0 : 1] : text?.split('-').map(Number);
+  return isSwitch(object) ? text && [text === 'true' ? 0 : 1] : text?.split('-').map(Number);
 }
 
 interface Account {
@@ -72,6 +72,12 @@ export class Ledger {
     if (sizeOf(workload)[0] === 0 && !labelled(workload, 'original')) this.#account(workload).own.push([1]);
   }
 
+  /** A wake from a held original of zero is its owner's, if the operator sees it beneath an HPA that is still held. */
+  wakeMayBeInside(workload: any): void {
+    const heldAtOwnZero = `${labelled(workload, 'original')} ${labelled(workload, 'held')}` === '0 0';
+    if (heldAtOwnZero) this.#account(workload).own.push(sizeOf(workload));
+  }
+
   scaled(workload: any): void {
     this.#account(workload).scaledTo.add(sizeOf(workload)[0]);
   }
@@ -80,15 +86,9 @@ export class Ledger {
     return this.#account(workload).scaledTo.has(size);
   }
 
-  /** Throws unless the object still tells its original: in the label, or else as its size. */
+  /** Checks the original that the object tells, which is its only own size from then on. */
   audit(object: any, { own = this.own(object), anyRunningSize = false, idleAtZero = false } = {}): void {
-    const label = labelled(object, 'original');
-    const kept = label ?? sizeOf(object);
-    const matches = (size: number[]) =>
-      `${size}` === `${kept}` || (anyRunningSize && !label && kept[0] > 0 && (size[0] > 0 || idleAtZero));
-    if (!own.some(matches)) {
-      throw new Error(`original lost: ${keyOf(object)} keeps ${kept}, but its own size is ${own.join(' or ')}`);
-    }
+    const kept = expectOriginal(object, { own, anyRunningSize, idleAtZero });
     Object.assign(this.#account(object), { own: [kept], declared: [] });
   }
 
@@ -101,22 +101,43 @@ export class Ledger {
     if (woken) account.own.push(account.left);
   }
 
-  /** The own sizes of a workload and its HPA after a firing, by the published table. */
-  afterFiring(size: number, workload: any, autoscaler: any): { workload: number[][]; autoscaler?: number[][] } {
-    if (!autoscaler) return { workload: [[size]] };
-    if (size === 0) return { workload: [[0]], autoscaler: this.own(autoscaler) };
-    const replicas = this.own(workload).map(([size = 1]) => size);
-    const bounds = this.own(autoscaler).flatMap(([min, max]) =>
-      // Beneath a window the replicas are the window's doing, and the HPA's own min stands for them.
-      (labelled(autoscaler, 'original') ? [min] : replicas).map((current) => [
-        size < min || size > current ? size : min,
-        Math.max(max, size),
-      ]),
-    );
-    return { workload: replicas.map((current) => [Math.max(current, size)]), autoscaler: bounds };
-  }
-
   #account(object: any): Account {
     return this.#accounts.get(object.metadata.uid)!;
   }
+}
+
+/** Throws unless the object still tells its original: in the label, or else as its size. Returns that original. */
+export function expectOriginal(object: any, { own, anyRunningSize, idleAtZero }: any): number[] {
+  const label = labelled(object, 'original');
+  const kept = label ?? sizeOf(object);
+  const matches = (size: number[]) =>
+    `${size}` === `${kept}` || (anyRunningSize && !label && kept[0] > 0 && (size[0] > 0 || idleAtZero));
+  if (own.some(matches)) return kept;
+  throw new Error(`original lost: ${keyOf(object)} keeps ${kept}, but its own size is ${own.join(' or ')}`);
+}
+
+/** One version of an object, with the own sizes that it had then. */
+export interface Version {
+  object: any;
+  own: number[][];
+}
+
+export interface OwnSizes {
+  workload: number[][];
+  autoscaler?: number[][];
+}
+
+/** The own sizes of a workload and its HPA after a cron run, by the published table. */
+export function ownAfterCronRun(size: number, workload: Version, autoscaler: Version | undefined): OwnSizes {
+  if (!autoscaler) return { workload: [[size]] };
+  if (size === 0) return { workload: [[0]], autoscaler: autoscaler.own };
+  const replicas = workload.own.map(([size = 1]) => size);
+  const bounds = autoscaler.own.flatMap(([min, max]) =>
+    // Beneath a window the replicas are the window's doing, and the HPA's own min stands for them.
+    (labelled(autoscaler.object, 'original') ? [min] : replicas).map((current) => [
+      size < min || size > current ? size : min,
+      Math.max(max, size),
+    ]),
+  );
+  return { workload: replicas.map((current) => [Math.max(current, size)]), autoscaler: bounds };
 }

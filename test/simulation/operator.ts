@@ -1,204 +1,186 @@
-// One process of the operator, cut into steps of one request each, around the real engine and translations.
-import {
-  afterFiring,
-  type Decision,
-  decide,
-  Fleet,
-  type Situation,
-  type TargetRef,
-  targetKey,
-  targetType,
-} from '../../src/scaling/engine/index.js';
-import {
-  FIELD_MANAGER,
-  FINALIZERS,
-  observe,
-  observeNamespace,
-  patchFor,
-  shapeOf,
-  sourceKey,
-  translate,
-  withoutOurs,
-} from '../../src/scaling/kinds/index.js';
-import type { Applied } from './firing-oracle.js';
-import { keyOf, type Patch, type Server, type WatchEvent, type Writer } from './server.js';
-import { SOURCES } from './specs.js';
+// One process of the real operator, with the simulation's queues, clock, client and watches around it.
+import { isDeepStrictEqual } from 'node:util';
+import { ApiError, ConnectionError } from '../../src/kube/index.js';
+import { ClusterModel } from '../../src/scaling/cluster/index.js';
+import { type Decision, decide, type ObservedTarget, objectsOf, targetKey } from '../../src/scaling/engine/index.js';
+import { appliedRun, scheduleOfChange, type TargetChange } from '../../src/scaling/operator/change.js';
+import { addControllers } from '../../src/scaling/operator/controllers.js';
+import { History } from '../../src/scaling/operator/history.js';
+import { TargetStates } from '../../src/scaling/operator/target-state.js';
+import { type Call, modelClient } from './client.js';
+import type { Plan } from './plan.js';
+import { Queues, type Work } from './queues.js';
+import { Watches } from './watches.js';
+import type { World } from './world.js';
 
-/** The product's functions, which a test replaces to plant a fault. */
-export const PARTS = { afterFiring, decide, observe, patchFor, translate };
-export type Parts = typeof PARTS;
-
-export interface Request {
-  key: string;
-  patch: Patch;
-  writer: Writer;
-  /** On a write of a size or marks. */
-  of?: Step;
+/** What a test may replace, to plant a fault. */
+export interface Parts {
+  decide?: typeof decide;
+  client?: (client: any, model: ClusterModel) => any;
 }
 
-/** One of a decision's writes. */
-export interface Step {
-  situation: Situation;
-  decision: Decision;
-  index: number;
+/** One reconcile that is under way. */
+interface Task {
+  readonly work: Work;
+  /** The server's version when it began. */
+  readonly since: number;
+  /** In a target's reconcile: the decision that it would carry out. */
+  plan?: Plan;
+  /** While that is a prepared decision: what the reconcile would have decided by itself. */
+  insteadOf?: Decision;
 }
 
-export interface Witness {
-  now: number;
-  firingBegun(firing: Applied, situation: Situation, decision: Decision): void;
-  firingFinished(firing: Applied, workload: any): void;
-}
+const ignore = () => {};
+const essence = ({ writes, state, cronRun }: Decision) => [writes, state, cronRun?.at, cronRun?.rule.hash];
 
-/** It yields each request, and is resumed with the reply, or with undefined after a failure. */
-export type Task = Generator<Request, void, any>;
+/** Resolves when all the promises that can go on have gone as far as they can. It uses no timer. */
+const settled = () => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
 
-const PATCH: Writer = { manager: FIELD_MANAGER, through: 'patch' };
-const SCALE: Writer = { manager: FIELD_MANAGER, through: 'scale' };
-const iso = (at?: number) => (at === undefined ? undefined : new Date(at).toISOString());
-const nameOf = ({ type, name }: TargetRef) => `${type.kind}/${name}`;
-
+/**
+ * Many reconciles may be under way, but each step resumes only one, and lets it run until it waits again. So whatever
+ * the product calls during a step, it calls on behalf of `#task`.
+ */
 export class Operator {
-  /** Events that are still on their way: one queue a kind, as there is one watch a kind. */
-  readonly watches = new Map<string, WatchEvent[]>();
-  readonly #queue = new Map<string, { at: number; start: () => Task }>();
-  readonly #cache = new Map<string, WatchEvent>();
-  readonly #fleet = new Fleet();
-  readonly #server: Server;
-  readonly #witness: Witness;
-  readonly #parts: Parts;
+  readonly queues: Queues;
+  readonly watches: Watches;
+  readonly calls = new Map<Call, Task>();
+  /** The reasons of the Warnings that this process has put on schedules. */
+  readonly warnings = new Set<string>();
+  readonly #states = new TargetStates();
+  readonly #model: ClusterModel;
+  readonly #world: World;
+  readonly #decide: typeof decide;
+  /** The last decision that was made ahead of time for each target, until that target's next reconcile. */
+  readonly #prepared = new Map<string, Plan>();
+  /** Called before each step of a reconcile. */
+  onStep: (controller: string) => void = ignore;
+  /** Called when a target's reconcile has its decision, be it a new one or a prepared one. */
+  onDecided: (plan: Plan) => void = ignore;
+  #task!: Task;
+  /** A reconcile would catch an oracle's error and try again, so the error waits here for the end of the step. */
+  #failure: unknown;
 
-  constructor(server: Server, witness: Witness, parts: Parts) {
-    this.#server = server;
-    this.#witness = witness;
-    this.#parts = parts;
-    this.#fleet.listen({ target: (ref) => this.#queueTarget(ref), source: (key) => this.#queueSource(key) });
-    server.onEvent = (event) => {
-      this.watches.set(event.object.kind, [...(this.watches.get(event.object.kind) ?? []), event]);
-    };
-    for (const object of server.objects.values()) this.#see({ object, deleted: false });
+  constructor(world: World, parts: Parts, unlisted: string[] = []) {
+    const now = () => world.now;
+    const model = new ClusterModel({ writesToCluster: true, defaultZone: 'UTC' }, now);
+    this.#world = world;
+    this.#model = model;
+    this.#decide = parts.decide ?? decide;
+    this.queues = new Queues(world);
+
+    const history = new History();
+    const client = modelClient({ watches: () => this.watches, send: (call) => this.#send(call) });
+    const context = { client: { request: async () => {} } };
+    const manager: any = { addController: (each) => this.queues.addController(each, context), clock: { now } };
+    const { listener } = addControllers(manager, {
+      model,
+      now,
+      history,
+      states: this.#states,
+      shortTargets: new Map(),
+      dryRun: false,
+      client: parts.client?.(client, model) ?? client,
+      decide: (target, at) => this.#decideAndNote(target, at),
+      events: { normal: ignore, warning: (_kind, _object, reason) => void this.warnings.add(reason) },
+      report: {
+        decided: (change) => this.#decided(change, history),
+        failed: ignore,
+        becameReady: ignore,
+        warn: ignore,
+        savingChanged: ignore,
+      },
+      // The real one waits only for so long, so status and field ownership may be written at any moment.
+      sizesFirst: { follow: ignore, began: ignore, ended: ignore, waitUntilIdle: async () => {} },
+    });
+    this.watches = new Watches(world.server, model, listener, unlisted);
   }
 
-  deliver(kind: string): void {
-    const [event, ...later] = this.watches.get(kind)!;
-    if (later.length > 0) this.watches.set(kind, later);
-    else this.watches.delete(kind);
-    this.#see(event);
+  /** The targets whose corrections wait, because another writer keeps changing their size. */
+  contended(): string[] {
+    const waiting = [...this.#states.entries()].filter(({ state }) => state.contention?.contended);
+    return waiting.map(({ ref }) => ref.name);
   }
 
-  due(): string[] {
-    return [...this.#queue].filter(([, { at }]) => at <= this.#witness.now).map(([key]) => key);
-  }
-
-  take(key: string): Task {
-    const { start } = this.#queue.get(key)!;
-    this.#queue.delete(key);
-    return start();
-  }
-
-  #queueTarget(ref: TargetRef, at = 0): void {
-    const key = targetKey(ref);
-    this.#queue.set(key, { at: Math.min(at, this.#queue.get(key)?.at ?? at), start: () => this.#target(ref) });
-  }
-
-  #queueSource(key: string): void {
-    this.#queue.set(key, { at: 0, start: () => this.#source(key) });
-  }
-
-  /** A reply may overtake the watch, whose older versions are then passed over. */
-  #see(event: WatchEvent): void {
-    const { object, deleted } = event;
-    const known = this.#cache.get(keyOf(object))?.object;
-    if (Number(known?.metadata.resourceVersion) >= Number(object.metadata.resourceVersion)) return;
-    this.#cache.set(keyOf(object), event);
-    if (object.kind === 'Namespace') {
-      this.#fleet.setNamespace(object.metadata.name, observeNamespace(object));
-    } else if (SOURCES.includes(object.kind)) {
-      const key = sourceKey(object.kind, object.metadata);
-      const previous = known?.metadata.uid === object.metadata.uid ? this.#fleet.source(key) : undefined;
-      const context = { now: this.#witness.now, defaultZone: 'UTC', calendar: () => undefined!, previous };
-      this.#fleet.setSource(key, deleted ? undefined : this.#parts.translate(object.kind, object, context));
-    } else {
-      const observed = this.#parts.observe(shapeOf(targetType(object.kind, object.apiVersion)!), object);
-      this.#fleet.setObject(observed, deleted ? undefined : observed);
+  begin(work: Work): Promise<void> {
+    const task: Task = { work, since: this.#world.server.version };
+    if (work.controller === 'target' && this.#prepared.has(work.key)) {
+      task.plan = this.#prepared.get(work.key)!;
+      const target = this.#model.observe(task.plan.target.ref);
+      // A target that does not exist has nothing to write. Nor has a named HPA, once its workload's key takes over.
+      const isAbsent = objectsOf(target).length === 0 || targetKey(target.ref) !== work.key;
+      task.insteadOf = isAbsent ? { ...task.plan.decision, writes: [] } : this.#decide(target, this.#world.now);
+      this.#prepared.delete(work.key);
+      this.onDecided(task.plan);
     }
-  }
-
-  *#target(named: TargetRef): Task {
-    const { now } = this.#witness;
-    let situation = this.#fleet.situation(named);
-    let decision = this.#parts.decide(situation, now);
-    if (decision.firing) {
-      // A firing is weighed once, and may need no write that would reveal a stale read. So it rests on fresh ones.
-      for (const kind of [situation.ref.type.kind, 'HorizontalPodAutoscaler']) {
-        while (this.watches.has(kind)) this.deliver(kind);
-      }
-      situation = this.#fleet.situation(named);
-      decision = this.#parts.decide(situation, now);
-    }
-    const { firing } = decision;
-    const source = firing && this.#cache.get(`CronHPA/${firing.source.name}`)!.object;
-    const applied = firing && !firing.superseded ? { source, job: firing.job.name, at: firing.at } : undefined;
-    const workload = this.#server.get(nameOf(situation.ref));
-    if (applied) this.#witness.firingBegun(applied, situation, decision);
-    if (!(yield* this.#write(situation, decision))) return this.#queueTarget(named);
-    if (applied) this.#witness.firingFinished(applied, workload);
-    for (const { key, uid, basis } of firing ? situation.sources : []) {
-      const current = this.#fleet.source(key);
-      if (current?.uid !== uid || current.basis !== basis) continue;
-      this.#fleet.refreshSource(this.#parts.afterFiring(current, firing!));
-      this.#queueSource(key);
-    }
-    this.#queueTarget(named, decision.wakeAt);
-  }
-
-  *#write(situation: Situation, decision: Decision): Generator<Request, boolean, any> {
-    const versions = {
-      workload: situation.workload?.resourceVersion,
-      autoscaler: situation.autoscaler?.resourceVersion,
-      extraAutoscaler: situation.extraAutoscaler?.resourceVersion,
-    };
-    for (const [index, write] of decision.writes.entries()) {
-      const target = situation[write.role]!;
-      const patch = this.#parts.patchFor(shapeOf(target.type), write, versions[write.role]!);
-      const writer = write.marks === undefined && typeof patch.spec.replicas === 'number' ? SCALE : PATCH;
-      const object = yield { key: nameOf(target), patch, writer, of: { situation, decision, index } };
-      if (!object) return false;
-      versions[write.role] = object.metadata.resourceVersion;
-      this.#see({ object, deleted: false });
-    }
-    for (const { role, fields } of decision.disownings) {
-      const target = situation[role]!;
-      const paths = fields.map((field) => shapeOf(target.type).sizePaths[field]);
-      const managedFields = withoutOurs(this.#cache.get(nameOf(target))!.object.metadata.managedFields, paths);
-      const patch = { metadata: { resourceVersion: versions[role], managedFields } };
-      if (!(yield { key: nameOf(target), patch, writer: PATCH })) return false;
-    }
-    return true;
-  }
-
-  *#source(key: string): Task {
-    const source = this.#fleet.source(key);
-    if (!source) return;
-    const { object } = this.#cache.get(`${source.kind}/${source.name}`)!;
-    const metadata: any = { resourceVersion: object.metadata.resourceVersion };
-    const finalizer = FINALIZERS[source.kind];
-    let status: object | undefined;
-    if (!finalizer) {
-      const jobs = source.jobs.map(({ name, hash, used, handledUntil, lastFiredAt }) => {
-        return { name, hash, used, handledUntil: iso(handledUntil), lastFiredAt: iso(lastFiredAt) };
+    return this.#step(task, () => {
+      this.queues.run(work).catch((error) => {
+        if (error instanceof ApiError || error instanceof ConnectionError) return;
+        this.#failure ??= new Error(`reconcile crashed: ${error.stack}`);
       });
-      status = { basis: source.basis, jobs };
-      if (JSON.stringify(status) === JSON.stringify(object.status)) return;
-    } else if (source.state === 'deleting') {
-      const holds = (ref: TargetRef) => {
-        const { workload, autoscaler } = this.#fleet.situation(ref);
-        const staysUp = workload?.deletesVolumes && workload.size[0] > workload.marks?.original[0];
-        return [staysUp ? undefined : workload, autoscaler].some((each) => each?.marks?.heldBy === source.holder);
-      };
-      if (this.#fleet.reach(source).targets.some(holds)) return;
-      metadata.finalizers = [];
-    } else if (object.metadata.finalizers?.length) return;
-    else metadata.finalizers = [finalizer];
-    if (!(yield { key: keyOf(object), patch: { metadata, status }, writer: PATCH })) this.#queueSource(key);
+    });
+  }
+
+  reply(call: Call, value: unknown): Promise<void> {
+    const task = this.calls.get(call)!;
+    this.calls.delete(call);
+    return this.#step(task, () => call.reply(value));
+  }
+
+  async #step(task: Task, resume: () => void): Promise<void> {
+    this.#task = task;
+    this.onStep(task.work.controller);
+    resume();
+    await settled();
+    if (this.#failure) throw this.#failure;
+  }
+
+  #decideAndNote(target: ObservedTarget, at: number): Decision {
+    const plan = { target, at, decision: this.#decide(target, at), sent: 0 };
+    const task = this.#task;
+    if (task.work.controller === 'prepare') this.#prepared.set(targetKey(target.ref), plan);
+    if (task.work.controller !== 'target') return plan.decision;
+    if (task.insteadOf && task.plan!.at <= at) this.#world.counts.preparedDropped++;
+    Object.assign(task, { plan, insteadOf: undefined });
+    this.onDecided(plan);
+    return plan.decision;
+  }
+
+  #send(call: Call): void {
+    const { work, plan } = this.#task;
+    this.calls.set(call, this.#task);
+    if (!call.write || work.controller !== 'target') return;
+    if (plan!.sent === 0) this.#check(() => this.#planBegun());
+    call.write.step = { plan: plan!, index: plan!.sent++ };
+  }
+
+  #decided(change: TargetChange, history: History): void {
+    const plan = this.#task.plan!;
+    this.#check(() => {
+      // A workload is prepared for twice while the key of a named HPA that was missing still stands for it.
+      if (change.decision !== plan.decision && !isDeepStrictEqual(change.decision, plan.decision))
+        throw new Error('wrong decision: it reports one that it did not make last');
+      if (plan.sent === 0) this.#planBegun();
+      this.#world.planFinished(plan);
+    });
+    const changed = change.decision.writes.some(({ size }) => size) || appliedRun(change.decision);
+    const schedule = changed && scheduleOfChange(change);
+    if (schedule) history.add(schedule.key, change);
+  }
+
+  #planBegun(): void {
+    const { plan, insteadOf, since } = this.#task;
+    this.#world.planBegun(plan!, since);
+    if (!insteadOf) return;
+    this.#world.counts.preparedUsed++;
+    if (isDeepStrictEqual(essence(plan!.decision), essence(insteadOf))) return;
+    throw new Error(`prepared decision outdated: ${JSON.stringify([plan!.decision, insteadOf].map(essence))}`);
+  }
+
+  #check(oracle: () => void): void {
+    try {
+      oracle();
+    } catch (error) {
+      this.#failure ??= error;
+    }
   }
 }

@@ -1,16 +1,16 @@
 import { autoscalerOf } from './clock-oracle.js';
-import { HPA, keyOf, sizeOf, type Writer } from './server.js';
+import { HPA, isSwitch, keyOf, sizeOf, type Writer } from './server.js';
 import * as specs from './specs.js';
 import type { World } from './world.js';
 
 export const EDIT: Writer = { manager: 'kubectl-edit', through: 'patch' };
-const APPLY: Writer = { manager: 'helm', through: 'apply' };
+export const APPLY: Writer = { manager: 'helm', through: 'apply' };
 export const SCALE: Writer = { manager: 'kubectl', through: 'scale' };
 const NAMESPACE = `Namespace/${specs.NAMESPACE}`;
 
-export function addOrEditSource(world: World): void {
+export function addOrEditSchedule(world: World): void {
   const { random, server, now } = world;
-  const kind = random.pick([...specs.SOURCES, 'ScalingSchedule']);
+  const kind = random.pick([...specs.SCHEDULE_KINDS, 'ScalingSchedule']);
   const namespace = kind !== 'CronHPA' && random.percent(20) ? 'ops' : specs.NAMESPACE;
   const metadata = { name: `${namespace}-${random.int(1, 2)}`, namespace };
   const spec = specs.randomSpec(random, kind, world.cast, now);
@@ -24,15 +24,15 @@ export function addOrEditSource(world: World): void {
 }
 
 function suspendOrResume(world: World): void {
-  const source = world.random.pick(world.server.all(...specs.SOURCES));
-  if (source) world.edit(source, { spec: { suspend: !source.spec.suspend } }, EDIT);
+  const schedule = world.random.pick(world.server.all(...specs.SCHEDULE_KINDS));
+  if (schedule) world.edit(schedule, { spec: { suspend: !schedule.spec.suspend } }, EDIT);
 }
 
-function deleteSource(world: World): void {
-  const source = world.random.pick(world.server.all(...specs.SOURCES));
-  if (!source) return;
-  if (world.random.percent(30)) world.edit(source, { metadata: { finalizers: [] } }, EDIT);
-  world.delete(source);
+function deleteSchedule(world: World): void {
+  const schedule = world.random.pick(world.server.all(...specs.SCHEDULE_KINDS));
+  if (!schedule) return;
+  if (world.random.percent(30)) world.edit(schedule, { metadata: { finalizers: [] } }, EDIT);
+  world.delete(schedule);
 }
 
 function declareSize(world: World): void {
@@ -42,7 +42,7 @@ function declareSize(world: World): void {
 }
 
 export function scale(world: World): void {
-  const workload = world.random.pick(world.workloads().filter(({ kind }) => kind !== 'CronJob'));
+  const workload = world.random.pick(world.workloads().filter((each) => !isSwitch(each)));
   if (workload) world.edit(workload, { spec: specs.randomSize(world.random, workload.kind) }, SCALE);
 }
 
@@ -78,21 +78,21 @@ export function allowOrForbid(world: World): void {
 
 function replaceTarget(world: World): void {
   const ref = world.random.pick(world.cast);
-  const autoscaled = ref.kind !== 'CronJob' && world.random.percent(50);
+  const autoscaled = !isSwitch(ref) && world.random.percent(50);
   const object = (autoscaled ? specs.randomAutoscaler : specs.randomWorkload)(world.random, ref);
   if (world.server.get(keyOf(object))) world.delete(object);
   else world.create(object);
 }
 
 /** All that others do to the cluster, each as often as it is listed. */
-export const DEEDS = [
-  ...[addOrEditSource, declareSize, scale].flatMap((deed) => [deed, deed, deed]),
-  ...[suspendOrResume, autoscale, override].flatMap((deed) => [deed, deed]),
-  ...[deleteSource, relabel, allowVolumeDeletion, allowOrForbid, replaceTarget],
+export const ACTIONS = [
+  ...[addOrEditSchedule, declareSize, scale].flatMap((action) => [action, action, action]),
+  ...[suspendOrResume, autoscale, override].flatMap((action) => [action, action]),
+  ...[deleteSchedule, relabel, allowVolumeDeletion, allowOrForbid, replaceTarget],
 ];
 
 export function removeEverySchedule(world: World): void {
-  for (const source of world.server.all(...specs.SOURCES)) world.delete(source);
+  for (const schedule of world.server.all(...specs.SCHEDULE_KINDS)) world.delete(schedule);
   for (const object of [...world.workloads(), world.server.get(NAMESPACE)]) {
     world.edit(object, { metadata: { labels: { 'tidewheel.dev/override': null } } }, EDIT);
   }

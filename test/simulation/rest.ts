@@ -1,34 +1,34 @@
 import {
-  type Ask,
-  askOf,
-  asksForSleep,
   autoscalerOf,
   deletesVolumes,
-  floorOf,
   hasStayedOpen,
   holderOf,
   isInLeadTime,
   isInMargin,
   isOpen,
   overrideOn,
-  sourcesOn,
+  schedulesFor,
   type Window,
   windowsOf,
   windowsOn,
 } from './clock-oracle.js';
 import { type Ledger, labelled } from './ledger.js';
 import { HPA, keyOf, ownersOf, type Server, sizeFields, sizeOf } from './server.js';
+import {
+  type Ask,
+  askOf,
+  asksForSleep,
+  floorOf,
+  inNumbers,
+  larger,
+  type Own,
+  type Sizes,
+  sizesUnder,
+} from './size-oracle.js';
 import { NO_ZONE } from './specs.js';
 
-/** A workload's replicas. Under an HPA: 1 if it runs and 0 if not, and then the HPA's bounds unless it is asleep. */
-type Sizes = number[];
-
-interface Target {
-  workload: any;
+interface Target extends Own {
   autoscaler: any;
-  /** The originals. `own` is undefined for a custom resource that has no size. */
-  own: number | undefined;
-  ownBounds: number[] | undefined;
 }
 
 /** Once the operator has nothing left to do, a workload and its HPA must be at what the clock asks. */
@@ -52,7 +52,7 @@ export function checkAtRest(server: Server, ledger: Ledger, workload: any, now: 
   const windows = windowsOn(server, workload, now);
   const open = windows.filter((window) => isOpen(window, now));
   const margins = windows.filter((window) => isInMargin(window, now));
-  const asked = askOf(open, target.ownBounds?.[1]);
+  const asked = askOf(open, target);
   const capped = asked !== undefined && asked.replicas === undefined && floorOf(asked) === 0;
   // A max leaves alone a custom resource that has no size.
   const ask = capped && asked.maxReplicas && target.own === undefined && !autoscaler ? undefined : asked;
@@ -67,14 +67,15 @@ export function checkAtRest(server: Server, ledger: Ledger, workload: any, now: 
     ? (holderOf(server, workload) ?? holderOf(server, autoscaler))
     : undefined;
   const invalid = holder?.spec.timeZone === NO_ZONE;
-  const suspended = !invalid && holder?.spec.suspend && sourcesOn(server, workload).includes(holder);
-  if (suspended && !(ask && !keepsOriginal)) {
+  const suspended = !invalid && holder?.spec.suspend && schedulesFor(server, workload).includes(holder);
+  const isAskedFor = ask !== undefined || (open.length > 0 && !asked);
+  if (suspended && !(isAskedFor && !keepsOriginal)) {
     if (autoscaler && labelled(autoscaler, 'original')) ledger.zeroMayBeInside(workload);
     if (override === 'awake') expectAtLeast(target, original);
     return;
   }
 
-  if (holder && !invalid && !sourcesOn(server, workload).includes(holder)) {
+  if (holder && !invalid && !schedulesFor(server, workload).includes(holder)) {
     // Its schedule has let it go, perhaps by a slip, and may only keep it raised while a window is open.
     const lasts = windowsOf(holder).some((window) => isOpen(window, now) || isInMargin(window, now));
     if (!lasts && !deletesVolumes(workload))
@@ -87,8 +88,11 @@ export function checkAtRest(server: Server, ledger: Ledger, workload: any, now: 
   const scaledUp = scaleUpOn(workload, ledger, { windows, override, now, unchecked: invalid });
   if (scaledUp !== undefined) least = larger(least, [autoscaler ? 1 : scaledUp]);
   // Lead times and ramps only add capacity. The steps of a ramp are left to the engine's own tests.
-  const opensEarly = margins.length === 1 && isInLeadTime(margins[0], now) && !asksForSleep(margins[0]);
-  if (opensEarly) least = larger(least, under(askOf([...open, margins[0]], target.ownBounds?.[1])));
+  const opensEarly =
+    margins.length === 1 && isInLeadTime(margins[0], now) && !asksForSleep(inNumbers(margins[0], target) ?? {});
+  const early = opensEarly ? under(askOf([...open, margins[0]], target)) : undefined;
+  // A window that would leave the workload stopped has no capacity to add early, even if someone has woken it by hand.
+  if (early && !(early[0] === 0 && scaledUp !== undefined)) least = larger(least, early);
   expectAtLeast(target, least);
   const staysUp = deletesVolumes(workload) && sizeOf(workload)[0] > target.own!;
   if (invalid || staysUp || (margins.length > 0 && !(opensEarly && !autoscaler))) return;
@@ -99,24 +103,6 @@ export function checkAtRest(server: Server, ledger: Ledger, workload: any, now: 
   if (!opensEarly && !capped && workload.metadata.labels['tidewheel.dev/cap']) {
     throw new Error(`original at risk: no max alone holds ${keyOf(workload)}, yet it is labelled so`);
   }
-}
-
-function sizesUnder(ask: Ask | undefined, { workload, own = 1, ownBounds }: Target): Sizes {
-  if (workload.kind === 'CronJob') return [ask && asksForSleep(ask) ? 0 : own];
-  const floor = ask ? floorOf(ask) : 0;
-  if (!ownBounds) return [Math.max(floor, Math.min(ask?.replicas ?? own, ask?.maxReplicas ?? Infinity))];
-  const [min, max] = ownBounds;
-  if (ask && asksForSleep(ask)) return [0];
-  const top = Math.max(floor, ask?.maxReplicas ?? max);
-  const bottom =
-    (ask?.replicas ?? ask?.minReplicas) === undefined ? Math.min(min, top) : Math.max(floor, Math.min(min, 1));
-  return [floor > 0 || own > 0 ? 1 : 0, bottom, top];
-}
-
-/** The min of a dormant HPA is no capacity. */
-function larger(a: Sizes, b: Sizes): Sizes {
-  const sizes = (a.length > b.length ? a : b).map((_, index) => Math.max(a[index] ?? 0, b[index] ?? 0));
-  return a.length === 3 && b.length === 3 && a[0] !== b[0] ? sizes.with(1, (a[0] > b[0] ? a : b)[1]) : sizes;
 }
 
 function expectAtLeast(target: Target, least: Sizes): void {
@@ -137,8 +123,12 @@ function expectSizes(
 
 function expectReleased(objects: any[]): void {
   for (const object of objects) {
-    const left = Object.keys(object.metadata.labels).filter((key) => /^tidewheel.dev\/(?!override|allow)/.test(key));
+    const left = Object.keys(object.metadata.labels).filter((key) =>
+      /^tidewheel.dev\/(?!override|allow|stage)/.test(key),
+    );
     if (left.length > 0) throw new Error(`wrong size: nothing asks for ${keyOf(object)}, yet it keeps ${left}`);
+    if (object.metadata.annotations?.['tidewheel.dev/original-fields'])
+      throw new Error(`wrong size: nothing asks for ${keyOf(object)}, yet it keeps its saved fields`);
   }
 }
 

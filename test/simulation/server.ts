@@ -2,16 +2,28 @@
 
 export const HPA = 'HorizontalPodAutoscaler';
 
+export const SCALED_OBJECT = 'ScaledObject';
+
+/** The kinds that only run or sleep. A TargetKind tells the operator of the second. */
+export const SWITCHES = {
+  CronJob: { field: 'suspend', asleep: true },
+  Warehouse: { field: 'state', asleep: 'Stopped' },
+};
+
+export const isSwitch = ({ kind }: any): boolean => kind in SWITCHES;
+
 export const keyOf = (object: any): string => `${object.kind}/${object.metadata.name}`;
 
 export function sizeFields(kind: string): string[] {
   if (kind === HPA) return ['minReplicas', 'maxReplicas'];
-  return [kind === 'CronJob' ? 'suspend' : 'replicas'];
+  if (kind === SCALED_OBJECT) return ['minReplicaCount', 'maxReplicaCount'];
+  return [SWITCHES[kind]?.field ?? 'replicas'];
 }
 
 /** Empty for a custom resource that has no size. */
 export function sizeOf({ kind, spec }: any): number[] {
-  return kind === 'CronJob' ? [spec.suspend ? 0 : 1] : sizeFields(kind).flatMap((field) => spec[field] ?? []);
+  if (kind in SWITCHES) return [spec[SWITCHES[kind].field] === SWITCHES[kind].asleep ? 0 : 1];
+  return sizeFields(kind).flatMap((field) => spec[field] ?? []);
 }
 
 export interface Writer {
@@ -31,11 +43,19 @@ export interface WatchEvent {
   deleted: boolean;
 }
 
+/** What an oracle reads: the server, or the objects as the operator's watches have shown them. */
+export type Objects = Pick<Server, 'get' | 'all'>;
+
 /** Stored objects are never changed in place, so an old version is a stale read. */
 export class Server {
   readonly objects = new Map<string, any>();
   onEvent: (event: WatchEvent) => void = () => {};
   #version = 0;
+
+  /** The resourceVersion of the latest write. */
+  get version(): number {
+    return this.#version;
+  }
 
   get(key: string): any {
     return this.objects.get(key);
@@ -46,20 +66,27 @@ export class Server {
   }
 
   create(object: any, now: number, manager = 'helm'): any {
-    const fields = sizeFields(object.kind).filter((field) => object.spec?.[field] !== undefined);
+    const spec = object.spec && withoutNulls(object.spec);
+    // `plan` is a field that nobody changes. With it, the object has an owner even while its size has none.
+    const fields = [...sizeFields(object.kind), 'plan'].filter((field) => spec?.[field] !== undefined);
     const managedFields = fields.reduce((all, field) => withOwner(all, { manager, through: 'apply' }, field), []);
-    const born = { uid: `uid-${this.#version}`, creationTimestamp: new Date(now).toISOString(), managedFields };
-    return this.#store({ ...object, metadata: { labels: {}, ...object.metadata, ...born } });
+    const born = {
+      uid: `uid-${this.#version}`,
+      generation: 1,
+      creationTimestamp: new Date(now).toISOString(),
+      managedFields,
+    };
+    return this.#store({ ...object, spec, metadata: { labels: {}, ...object.metadata, ...born } });
   }
 
   /** Undefined for a conflict, or an object that is gone. A patch that changes nothing keeps the version. */
   patch(key: string, patch: Patch, writer: Writer): any {
     const before = this.get(key);
-    const { resourceVersion, labels, ...rest } = patch.metadata ?? {};
+    const { resourceVersion, labels, annotations, ...rest } = patch.metadata ?? {};
     if (!before || (resourceVersion && resourceVersion !== before.metadata.resourceVersion)) return undefined;
     const metadata = { ...before.metadata, ...rest };
-    const merged = Object.entries({ ...before.metadata.labels, ...labels });
-    metadata.labels = Object.fromEntries(merged.filter(([, value]) => value !== null));
+    if (labels) metadata.labels = merged(metadata.labels, labels);
+    if (annotations) metadata.annotations = merged(metadata.annotations, annotations);
     metadata.managedFields = metadata.managedFields.filter((entry) => entry.manager);
     for (const field of sizeFields(before.kind)) {
       const value = patch.spec?.[field];
@@ -69,14 +96,18 @@ export class Server {
     const after = {
       ...before,
       metadata,
-      spec: { ...before.spec, ...patch.spec },
-      status: patch.status ?? before.status,
+      spec: patch.spec ? withoutNulls({ ...before.spec, ...patch.spec }) : before.spec,
+      status: patch.status ? merged(before.status, patch.status) : before.status,
     };
     if (after.kind === HPA && !(after.spec.maxReplicas >= 1 && after.spec.minReplicas <= after.spec.maxReplicas)) {
       throw new Error(`invalid write: ${key} cannot have the bounds ${sizeOf(after)}`);
     }
+    const deletionBegins = metadata.deletionTimestamp && !before.metadata.deletionTimestamp;
+    if (deletionBegins || differ(before.spec, after.spec)) metadata.generation++;
     if (metadata.deletionTimestamp && !metadata.finalizers?.length) return this.#store(after, true);
-    return JSON.stringify(after) === JSON.stringify(before) ? before : this.#store(after);
+    return ['spec', 'metadata', 'status'].some((part) => differ(before[part], after[part]))
+      ? this.#store(after)
+      : before;
   }
 
   delete(key: string, now: number): void {
@@ -91,6 +122,22 @@ export class Server {
     this.onEvent({ object, deleted });
     return object;
   }
+}
+
+const differ = (a: unknown, b: unknown) => a !== b && JSON.stringify(a) !== JSON.stringify(b);
+
+const withoutNulls = (spec: object) => Object.fromEntries(Object.entries(spec).filter(([, value]) => value !== null));
+
+/** A JSON merge patch, in which null removes a field. */
+function merged(before: any, patch: any): any {
+  if (typeof patch !== 'object' || Array.isArray(patch)) return patch;
+  const after = {};
+  for (const field in { ...before, ...patch }) {
+    const value = patch[field];
+    if (value === undefined ? before?.[field] === undefined : value === null) continue;
+    after[field] = value === undefined ? before[field] : merged(before?.[field], value);
+  }
+  return after;
 }
 
 export function ownersOf(entries: any[], field: string): any[] {

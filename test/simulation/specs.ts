@@ -1,5 +1,5 @@
 import type { Random } from './random.js';
-import { HPA } from './server.js';
+import { HPA, isSwitch } from './server.js';
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -8,7 +8,7 @@ export const HOUR = 60 * MINUTE;
 export const OFFSETS = { UTC: 0, 'Asia/Shanghai': 480, 'Asia/Kolkata': 330, 'Pacific/Honolulu': -600 };
 export const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'];
 export const NO_ZONE = 'Mars/Olympus';
-export const SOURCES = ['Scaler', 'CronHPA', 'ScalingSchedule'];
+export const SCHEDULE_KINDS = ['Scaler', 'CronHPA', 'ScalingSchedule'];
 
 /** Every target lives here. Windows may also come from `ops`, while this namespace lets them. */
 export const NAMESPACE = 'shop';
@@ -19,10 +19,24 @@ export const WORKLOADS = [
   { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db' },
   { apiVersion: 'example.com/v1', kind: 'Widget', name: 'gear' },
   { apiVersion: 'batch/v1', kind: 'CronJob', name: 'report' },
+  { apiVersion: 'example.com/v1', kind: 'Warehouse', name: 'depot' },
 ];
+
+export const WAREHOUSE_KIND = {
+  metadata: { name: 'warehouses.example.com' },
+  spec: {
+    group: 'example.com',
+    kind: 'Warehouse',
+    switch: { path: '/spec/state', asleep: 'Stopped' },
+    ready: { path: '/status/phase', equals: 'Up' },
+    stopped: { path: '/status/phase', equals: 'Down' },
+    stage: -1,
+  },
+};
 
 export function randomSize(random: Random, kind: string): object {
   if (kind === 'CronJob') return { suspend: random.percent(30) };
+  if (kind === 'Warehouse') return { state: random.pick(['Running', 'Standby', null, 'Stopped']) };
   if (kind !== HPA) return { replicas: random.sometimes('at zero', 15) ? 0 : random.int(1, 9) };
   const minReplicas = random.percent(10) ? 0 : random.int(1, 6);
   return { minReplicas, maxReplicas: Math.max(1, minReplicas + random.int(0, 6)) };
@@ -31,6 +45,7 @@ export function randomSize(random: Random, kind: string): object {
 export function randomWorkload(random: Random, { apiVersion, kind, name }: any): any {
   const metadata = { name, namespace: NAMESPACE, labels: { tier: random.pick(['a', 'b']) } };
   if (kind === 'Widget' && random.percent(25)) return { apiVersion, kind, metadata, spec: {} };
+  if (kind === 'Warehouse') return { apiVersion, kind, metadata, spec: { plan: 'small', ...randomSize(random, kind) } };
   const volumes = kind === 'StatefulSet' ? { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } } : {};
   return { apiVersion, kind, metadata, spec: { ...randomSize(random, kind), ...volumes } };
 }
@@ -58,8 +73,8 @@ export function randomSpec(random: Random, kind: string, workloads: any[], now: 
   if (kind === 'CronHPA') {
     return {
       timeZone,
-      scaleTargetRef: named(workloads.filter((each) => each.kind !== 'CronJob').concat(WORKLOADS[0])),
-      crons: random.several(1, 3, (index) => randomJob(random, index)),
+      scaleTargetRef: named(workloads.filter((each) => !isSwitch(each)).concat(WORKLOADS[0])),
+      crons: random.several(1, 3, (index) => randomCronRule(random, index)),
       excludeDates: random.several(0, 1, () => `* * ${random.int(0, 23)} * * *`),
     };
   }
@@ -78,9 +93,9 @@ export function randomSpec(random: Random, kind: string, workloads: any[], now: 
   };
 }
 
-function randomJob(random: Random, index: number): object {
+function randomCronRule(random: Random, index: number): object {
   return {
-    name: `job-${index}`,
+    name: `rule-${index}`,
     schedule: `0 ${random.pick([0, 30])} */${random.pick([1, 2, 3, 8])} * * *`,
     targetSize: random.int(0, 9),
     runOnce: random.percent(20),
@@ -89,27 +104,48 @@ function randomJob(random: Random, index: number): object {
 
 function randomAsk(random: Random): object {
   if (random.sometimes('a max alone', 10)) return { maxReplicas: random.int(1, 11) };
-  if (random.percent(78)) return { replicas: random.percent(30) ? 0 : random.int(1, 9) };
+  if (random.sometimes('relative sizes', 15)) {
+    const replicas = random.pick(['original', `${random.pick([0, 10, 50, 100, 150, 300])}%`]);
+    return random.percent(35) ? { atLeast: random.int(1, 9) } : { replicas };
+  }
+  if (random.percent(78)) return { replicas: random.sometimes('nights', 20) ? 0 : random.int(1, 9) };
   const minReplicas = random.int(0, 6);
   const maxReplicas = minReplicas + random.int(1, 5);
   return random.pick([{ minReplicas }, { minReplicas, maxReplicas }]);
 }
 
-function randomWindow(random: Random, index: number, now: number): object {
+/** Its runs are four hours apart or more, so that no two margins meet. Some of them open and close at once. */
+function randomCronTimes(random: Random): object {
+  const [minute, first] = [random.pick([0, 30]), random.int(0, 3)];
+  const hours = [0, 4, 8, 12, 16, 20].map((hour) => first + hour);
+  const opening = random.pick(hours);
+  const among = (some: number[]) => random.several(1, 2, () => random.pick(some));
+  const cron = (some: number[]) => `${minute} ${[...new Set(some)]} * * ${random.pick(['*', '*', '1,3,5', '0,2,4,5'])}`;
+  return {
+    opens: cron([opening, ...among(hours)]),
+    closes: cron(among(hours.filter((hour) => hour !== opening))),
+  };
+}
+
+function randomTimes(random: Random, index: number, now: number): object {
+  if (random.percent(20)) return randomCronTimes(random);
   const clock = (halfHours: number) => `${Math.floor(halfHours / 2) % 24}:${halfHours % 2 ? '30' : '00'}`;
   const start = random.int(0, 47);
   const from = (Math.floor(now / HOUR) + random.int(-4, 8)) * HOUR;
-  const time = random.percent(25)
+  return random.percent(25)
     ? { from: new Date(from).toISOString(), until: new Date(from + random.int(1, 12) * HOUR).toISOString() }
     : {
         start: clock(start),
         end: clock(start + random.int(1, 40)),
         days: random.percent(25) ? WEEKDAYS.filter((_, day) => day % 2 === index % 2).join(',') : undefined,
       };
+}
+
+function randomWindow(random: Random, index: number, now: number): object {
   const margin = () => (random.percent(12) ? `${random.int(1, 6) * 15}m` : undefined);
   return {
     name: `window-${index}`,
-    ...time,
+    ...randomTimes(random, index, now),
     ...randomAsk(random),
     priority: random.pick([undefined, undefined, 1, -1]),
     leadTime: margin(),

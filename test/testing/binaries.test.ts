@@ -78,7 +78,7 @@ describe('finding and installing', () => {
     await expect.poll(() => leftoversIn(cache)).toEqual([]);
   });
 
-  test('a system with no official builds and no conda is told the mends', async () => {
+  test('a system with no official builds and no conda is told how to fix that', async () => {
     machine();
     vi.stubEnv('PATH', '');
     vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');

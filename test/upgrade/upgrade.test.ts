@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { kinds } from '../../src/kube/index.js';
 import { createInformer, createLogger } from '../../src/runtime/index.js';
-import { ScalingSchedule, scalingCrds } from '../../src/scaling/kinds/index.js';
+import { ScalingSchedule, scalingCrds } from '../../src/scaling/schedules/index.js';
 import { startControlPlane } from '../../src/testing/index.js';
 import { schedule, useScene } from '../operator/scene.js';
 import { deployment } from '../support/index.js';

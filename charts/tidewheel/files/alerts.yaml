@@ -48,6 +48,13 @@ groups:
         annotations:
           summary: "Another writer keeps undoing the size of {{ $value }} targets"
           description: The schedule's Ready condition names it. Have it leave the size alone.
+      - alert: TidewheelCapacityNotReady
+        expr: max by (namespace) (tidewheel_short_targets{namespace="tidewheel"}) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} targets have fewer ready pods than their schedule asks for"
+          description: The schedule's CapacityReady condition names each target and its cause.
       - alert: TidewheelSchedulesNotReady
         expr: max by (namespace, kind) (tidewheel_sources{namespace="tidewheel", ready="false"}) > 0
         for: 30m

@@ -178,7 +178,7 @@ spec:
                   items:
                     type: string
                 current:
-                  description: What is asked for now; on a CronHPA, the last firing.
+                  description: What is asked for now; on a CronHPA, the last cron run.
                   type: string
                 next:
                   description: The next change that this object asks for.
@@ -194,10 +194,33 @@ spec:
                       type: string
                       description: What, when in the zone in force, and why.
                 problems:
-                  description: The first few things that need attention, each with its mend.
+                  description: The first few things that need attention, each with its fix.
                   type: array
                   items:
                     type: string
+                problemDetails:
+                  description: The same problems, as data for programs.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - reason
+                      - message
+                    properties:
+                      reason:
+                        type: string
+                        description: As in a condition, such as TargetNotFound.
+                      message:
+                        type: string
+                      target:
+                        description: namespace/Kind/name, if it is about one target.
+                        type: string
+                      namespace:
+                        description: Set if it is about one namespace, or a target in it.
+                        type: string
+                      field:
+                        description: Set if a field of the spec is at fault.
+                        type: string
                 history:
                   description: The last few changes, latest first.
                   type: array
@@ -216,6 +239,9 @@ spec:
                       at:
                         type: string
                         description: When the API server confirmed it.
+                      readyAt:
+                        description: When the pods that it added were ready.
+                        type: string
                       target:
                         type: string
                         description: namespace/Kind/name.
@@ -224,7 +250,7 @@ spec:
                         description: The sizes before and after.
                       cause:
                         type: string
-                        description: The window or job.
+                        description: The window or cron rule.
                 status:
                   description: Pending, Scaled, Restored or Failed.
                   type: string
@@ -352,8 +378,8 @@ spec:
                     - name
                   x-kubernetes-validations:
                     - rule: size(self) > 60 || self.all(a, self.exists_one(b, a.name == b.name))
-                      message: two jobs have the same name. Give each its own
-                  description: The jobs.
+                      message: two cron rules have the same name. Give each its own
+                  description: The cron rules.
                   items:
                     type: object
                     required:
@@ -385,7 +411,7 @@ spec:
                         maximum: 2147483647
                         description: The size to set.
                       runOnce:
-                        description: Fires until it has succeeded once. An edit of the job arms it again.
+                        description: Runs until it has succeeded once. After an edit of the rule, it runs once more.
                         type: boolean
                         nullable: true
                     x-kubernetes-preserve-unknown-fields: true
@@ -393,7 +419,7 @@ spec:
                       - rule: "size(dyn(self)) <= (has(self.name) ? 1 : 0) + (has(self.schedule) ? 1 : 0) + (has(self.targetSize) ? 1 : 0) + (has(self.runOnce) ? 1 : 0)"
                         message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are name, schedule, targetSize, runOnce
                 excludeDates:
-                  description: A firing is skipped when its instant matches one of these six-field expressions.
+                  description: A run is skipped when its instant matches one of these six-field expressions.
                   maxItems: 1000
                   type: array
                   items:
@@ -476,7 +502,7 @@ spec:
                   items:
                     type: string
                 current:
-                  description: What is asked for now; on a CronHPA, the last firing.
+                  description: What is asked for now; on a CronHPA, the last cron run.
                   type: string
                 next:
                   description: The next change that this object asks for.
@@ -492,10 +518,33 @@ spec:
                       type: string
                       description: What, when in the zone in force, and why.
                 problems:
-                  description: The first few things that need attention, each with its mend.
+                  description: The first few things that need attention, each with its fix.
                   type: array
                   items:
                     type: string
+                problemDetails:
+                  description: The same problems, as data for programs.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - reason
+                      - message
+                    properties:
+                      reason:
+                        type: string
+                        description: As in a condition, such as TargetNotFound.
+                      message:
+                        type: string
+                      target:
+                        description: namespace/Kind/name, if it is about one target.
+                        type: string
+                      namespace:
+                        description: Set if it is about one namespace, or a target in it.
+                        type: string
+                      field:
+                        description: Set if a field of the spec is at fault.
+                        type: string
                 history:
                   description: The last few changes, latest first.
                   type: array
@@ -514,6 +563,9 @@ spec:
                       at:
                         type: string
                         description: When the API server confirmed it.
+                      readyAt:
+                        description: When the pods that it added were ready.
+                        type: string
                       target:
                         type: string
                         description: namespace/Kind/name.
@@ -522,9 +574,9 @@ spec:
                         description: The sizes before and after.
                       cause:
                         type: string
-                        description: The window or job.
+                        description: The window or cron rule.
                 basis:
-                  description: A hash of the zone, target and exclusions for which the cursors hold.
+                  description: A hash of the zone, target and exclusions to which status.jobs applies.
                   type: string
                 jobs:
                   type: array
@@ -539,17 +591,17 @@ spec:
                         type: string
                       hash:
                         type: string
-                        description: Of the job’s spec.
+                        description: Of the cron rule’s spec.
                       handledUntil:
                         type: string
-                        description: No firing at or before this instant is still to be applied.
+                        description: No run at or before this instant is still to be applied.
                       used:
-                        description: A runOnce job that will not fire again.
+                        description: A runOnce rule that will not run again.
                         type: boolean
                       lastFiredAt:
                         type: string
                       lastSkippedAt:
-                        description: The last firing that was reported as skipped by excludeDates.
+                        description: The last run that was reported as skipped by excludeDates.
                         type: string
           x-kubernetes-validations:
             - rule: "size(dyn(self)) <= (has(self.apiVersion) ? 1 : 0) + (has(self.kind) ? 1 : 0) + (has(self.metadata) ? 1 : 0) + (has(self.spec) ? 1 : 0) + (has(self.status) ? 1 : 0)"
@@ -558,9 +610,9 @@ spec:
               message: spec.timeZone is not an IANA time zone. Write a name such as Europe/Berlin, Asia/Shanghai or UTC
             - rule: "!has(self.status) || self.spec == oldSelf.spec || (!has(self.spec.timeZone) || self.spec.timeZone.matches(r'(?i)^(Africa/(Abidjan|Accra|Addis_Ababa|Algiers|Asmara|Asmera|Bamako|Bangui|Banjul|Bissau|Blantyre|Brazzaville|Bujumbura|Cairo|Casablanca|Ceuta|Conakry|Dakar|Dar_es_Salaam|Djibouti|Douala|El_Aaiun|Freetown|Gaborone|Harare|Johannesburg|Juba|Kampala|Khartoum|Kigali|Kinshasa|Lagos|Libreville|Lome|Luanda|Lubumbashi|Lusaka|Malabo|Maputo|Maseru|Mbabane|Mogadishu|Monrovia|Nairobi|Ndjamena|Niamey|Nouakchott|Ouagadougou|Porto-Novo|Sao_Tome|Timbuktu|Tripoli|Tunis|Windhoek)|America/(Adak|Anchorage|Anguilla|Antigua|Araguaina|Argentina/Buenos_Aires|Argentina/Catamarca|Argentina/ComodRivadavia|Argentina/Cordoba|Argentina/Jujuy|Argentina/La_Rioja|Argentina/Mendoza|Argentina/Rio_Gallegos|Argentina/Salta|Argentina/San_Juan|Argentina/San_Luis|Argentina/Tucuman|Argentina/Ushuaia|Aruba|Asuncion|Atikokan|Atka|Bahia|Bahia_Banderas|Barbados|Belem|Belize|Blanc-Sablon|Boa_Vista|Bogota|Boise|Buenos_Aires|Cambridge_Bay|Campo_Grande|Cancun|Caracas|Catamarca|Cayenne|Cayman|Chicago|Chihuahua|Ciudad_Juarez|Coral_Harbour|Cordoba|Costa_Rica|Coyhaique|Creston|Cuiaba|Curacao|Danmarkshavn|Dawson|Dawson_Creek|Denver|Detroit|Dominica|Edmonton|Eirunepe|El_Salvador|Ensenada|Fort_Nelson|Fort_Wayne|Fortaleza|Glace_Bay|Godthab|Goose_Bay|Grand_Turk|Grenada|Guadeloupe|Guatemala|Guayaquil|Guyana|Halifax|Havana|Hermosillo|Indiana/Indianapolis|Indiana/Knox|Indiana/Marengo|Indiana/Petersburg|Indiana/Tell_City|Indiana/Vevay|Indiana/Vincennes|Indiana/Winamac|Indianapolis|Inuvik|Iqaluit|Jamaica|Jujuy|Juneau|Kentucky/Louisville|Kentucky/Monticello|Knox_IN|Kralendijk|La_Paz|Lima|Los_Angeles|Louisville|Lower_Princes|Maceio|Managua|Manaus|Marigot|Martinique|Matamoros|Mazatlan|Mendoza|Menominee|Merida|Metlakatla|Mexico_City|Miquelon|Moncton|Monterrey|Montevideo|Montreal|Montserrat|Nassau|New_York|Nipigon|Nome|Noronha|North_Dakota/Beulah|North_Dakota/Center|North_Dakota/New_Salem|Nuuk|Ojinaga|Panama|Pangnirtung|Paramaribo|Phoenix|Port-au-Prince|Port_of_Spain|Porto_Acre|Porto_Velho|Puerto_Rico|Punta_Arenas|Rainy_River|Rankin_Inlet|Recife|Regina|Resolute|Rio_Branco|Rosario|Santa_Isabel|Santarem|Santiago|Santo_Domingo|Sao_Paulo|Scoresbysund|Shiprock|Sitka|St_Barthelemy|St_Johns|St_Kitts|St_Lucia|St_Thomas|St_Vincent|Swift_Current|Tegucigalpa|Thule|Thunder_Bay|Tijuana|Toronto|Tortola|Vancouver|Virgin|Whitehorse|Winnipeg|Yakutat|Yellowknife)|Antarctica/(Casey|Davis|DumontDUrville|Macquarie|Mawson|McMurdo|Palmer|Rothera|South_Pole|Syowa|Troll|Vostok)|Arctic/(Longyearbyen)|Asia/(Aden|Almaty|Amman|Anadyr|Aqtau|Aqtobe|Ashgabat|Ashkhabad|Atyrau|Baghdad|Bahrain|Baku|Bangkok|Barnaul|Beirut|Bishkek|Brunei|Calcutta|Chita|Choibalsan|Chongqing|Chungking|Colombo|Dacca|Damascus|Dhaka|Dili|Dubai|Dushanbe|Famagusta|Gaza|Harbin|Hebron|Ho_Chi_Minh|Hong_Kong|Hovd|Irkutsk|Istanbul|Jakarta|Jayapura|Jerusalem|Kabul|Kamchatka|Karachi|Kashgar|Kathmandu|Katmandu|Khandyga|Kolkata|Krasnoyarsk|Kuala_Lumpur|Kuching|Kuwait|Macao|Macau|Magadan|Makassar|Manila|Muscat|Nicosia|Novokuznetsk|Novosibirsk|Omsk|Oral|Phnom_Penh|Pontianak|Pyongyang|Qatar|Qostanay|Qyzylorda|Rangoon|Riyadh|Saigon|Sakhalin|Samarkand|Seoul|Shanghai|Singapore|Srednekolymsk|Taipei|Tashkent|Tbilisi|Tehran|Tel_Aviv|Thimbu|Thimphu|Tokyo|Tomsk|Ujung_Pandang|Ulaanbaatar|Ulan_Bator|Urumqi|Ust-Nera|Vientiane|Vladivostok|Yakutsk|Yangon|Yekaterinburg|Yerevan)|Atlantic/(Azores|Bermuda|Canary|Cape_Verde|Faeroe|Faroe|Jan_Mayen|Madeira|Reykjavik|South_Georgia|St_Helena|Stanley)|Australia/(ACT|Adelaide|Brisbane|Broken_Hill|Canberra|Currie|Darwin|Eucla|Hobart|LHI|Lindeman|Lord_Howe|Melbourne|NSW|North|Perth|Queensland|South|Sydney|Tasmania|Victoria|West|Yancowinna)|Brazil/(Acre|DeNoronha|East|West)|(CET|CST6CDT|Cuba|EET|EST|EST5EDT|Egypt|Eire|GB|GB-Eire|GMT|GMT[+]0|GMT-0|GMT0|Greenwich|HST|Hongkong|Iceland|Iran|Israel|Jamaica|Japan|Kwajalein|Libya|MET|MST|MST7MDT|NZ|NZ-CHAT|Navajo|PRC|PST8PDT|Poland|Portugal|ROC|ROK|Singapore|Turkey|UCT|UTC|Universal|W-SU|WET|Zulu)|Canada/(Atlantic|Central|East-Saskatchewan|Eastern|Mountain|Newfoundland|Pacific|Saskatchewan|Yukon)|Chile/(Continental|EasterIsland)|Etc/(GMT|GMT[+]0|GMT[+]1|GMT[+]10|GMT[+]11|GMT[+]12|GMT[+]2|GMT[+]3|GMT[+]4|GMT[+]5|GMT[+]6|GMT[+]7|GMT[+]8|GMT[+]9|GMT-0|GMT-1|GMT-10|GMT-11|GMT-12|GMT-13|GMT-14|GMT-2|GMT-3|GMT-4|GMT-5|GMT-6|GMT-7|GMT-8|GMT-9|GMT0|Greenwich|UCT|UTC|Universal|Zulu)|Europe/(Amsterdam|Andorra|Astrakhan|Athens|Belfast|Belgrade|Berlin|Bratislava|Brussels|Bucharest|Budapest|Busingen|Chisinau|Copenhagen|Dublin|Gibraltar|Guernsey|Helsinki|Isle_of_Man|Istanbul|Jersey|Kaliningrad|Kiev|Kirov|Kyiv|Lisbon|Ljubljana|London|Luxembourg|Madrid|Malta|Mariehamn|Minsk|Monaco|Moscow|Nicosia|Oslo|Paris|Podgorica|Prague|Riga|Rome|Samara|San_Marino|Sarajevo|Saratov|Simferopol|Skopje|Sofia|Stockholm|Tallinn|Tirane|Tiraspol|Ulyanovsk|Uzhgorod|Vaduz|Vatican|Vienna|Vilnius|Volgograd|Warsaw|Zagreb|Zaporozhye|Zurich)|Indian/(Antananarivo|Chagos|Christmas|Cocos|Comoro|Kerguelen|Mahe|Maldives|Mauritius|Mayotte|Reunion)|Mexico/(BajaNorte|BajaSur|General)|Pacific/(Apia|Auckland|Bougainville|Chatham|Chuuk|Easter|Efate|Enderbury|Fakaofo|Fiji|Funafuti|Galapagos|Gambier|Guadalcanal|Guam|Honolulu|Johnston|Kanton|Kiritimati|Kosrae|Kwajalein|Majuro|Marquesas|Midway|Nauru|Niue|Norfolk|Noumea|Pago_Pago|Palau|Pitcairn|Pohnpei|Ponape|Port_Moresby|Rarotonga|Saipan|Samoa|Tahiti|Tarawa|Tongatapu|Truk|Wake|Wallis|Yap)|US/(Alaska|Aleutian|Arizona|Central|East-Indiana|Eastern|Hawaii|Indiana-Starke|Michigan|Mountain|Pacific|Pacific-New|Samoa))$|^[\\s\\v\\pZ\\x{FEFF}]|[\\s\\v\\pZ\\x{FEFF}]$|[\\s\\v\\pZ\\x{FEFF}].*/|/.*[\\s\\v\\pZ\\x{FEFF}]') || (self.spec.timeZone.contains('/') && timestamp('2000-01-01T00:00:00Z').getHours(self.spec.timeZone) >= 0))"
               message: spec.timeZone is not an IANA time zone. Write a name such as Europe/Berlin, Asia/Shanghai or UTC
-            - rule: has(self.status) || (self.spec.scaleTargetRef.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|HPA)$') || (has(self.spec.scaleTargetRef.apiVersion) && (self.spec.scaleTargetRef.apiVersion.contains('.') || self.spec.scaleTargetRef.kind.matches(r'(?i)^(DaemonSet|Job)$'))))
+            - rule: has(self.status) || (self.spec.scaleTargetRef.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|Job|DaemonSet|HPA)$') || self.spec.scaleTargetRef.kind in ['ScaledObject', 'ScaledJob', 'CronWorkflow', 'PerconaXtraDBCluster', 'PerconaServerMongoDB', 'PerconaPGCluster', 'Prometheus', 'Alertmanager', 'postgresql', 'KafkaConnect', 'KafkaMirrorMaker2', 'KafkaBridge', 'Kibana', 'AutoscalingRunnerSet', 'KafkaNodePool', 'Elasticsearch'] || (has(self.spec.scaleTargetRef.apiVersion) && self.spec.scaleTargetRef.apiVersion.contains('.')))
               message: spec.scaleTargetRef.kind is not a built-in kind that can be scaled. Write Deployment, StatefulSet or HorizontalPodAutoscaler, or give the apiVersion of a custom kind
-            - rule: "!has(self.status) || self.spec == oldSelf.spec || (self.spec.scaleTargetRef.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|HPA)$') || (has(self.spec.scaleTargetRef.apiVersion) && (self.spec.scaleTargetRef.apiVersion.contains('.') || self.spec.scaleTargetRef.kind.matches(r'(?i)^(DaemonSet|Job)$'))))"
+            - rule: "!has(self.status) || self.spec == oldSelf.spec || (self.spec.scaleTargetRef.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|Job|DaemonSet|HPA)$') || self.spec.scaleTargetRef.kind in ['ScaledObject', 'ScaledJob', 'CronWorkflow', 'PerconaXtraDBCluster', 'PerconaServerMongoDB', 'PerconaPGCluster', 'Prometheus', 'Alertmanager', 'postgresql', 'KafkaConnect', 'KafkaMirrorMaker2', 'KafkaBridge', 'Kibana', 'AutoscalingRunnerSet', 'KafkaNodePool', 'Elasticsearch'] || (has(self.spec.scaleTargetRef.apiVersion) && self.spec.scaleTargetRef.apiVersion.contains('.')))"
               message: spec.scaleTargetRef.kind is not a built-in kind that can be scaled. Write Deployment, StatefulSet or HorizontalPodAutoscaler, or give the apiVersion of a custom kind
           x-kubernetes-preserve-unknown-fields: true
 ---
@@ -606,6 +658,10 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: Capacity
+          type: string
+          jsonPath: .status.conditions[?(@.type=="CapacityReady")].reason
+          priority: 1
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
@@ -615,7 +671,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: Holds workloads, HPAs and CronJobs at sizes that follow the clock and a calendar.
+          description: Holds workloads and their autoscalers at sizes that follow the clock and a calendar.
           required:
             - spec
           properties:
@@ -631,8 +687,8 @@ spec:
                 - timeZone
                 - targets
               x-kubernetes-validations:
-                - rule: "size(dyn(self)) <= (has(self.timeZone) ? 1 : 0) + (has(self.calendar) ? 1 : 0) + (has(self.targets) ? 1 : 0) + (has(self.windows) ? 1 : 0) + (has(self.otherwise) ? 1 : 0) + (has(self.suspend) ? 1 : 0)"
-                  message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are timeZone, calendar, targets, windows, otherwise, suspend
+                - rule: "size(dyn(self)) <= (has(self.timeZone) ? 1 : 0) + (has(self.calendar) ? 1 : 0) + (has(self.targets) ? 1 : 0) + (has(self.windows) ? 1 : 0) + (has(self.otherwise) ? 1 : 0) + (has(self.stageTimeout) ? 1 : 0) + (has(self.suspend) ? 1 : 0)"
+                  message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are timeZone, calendar, targets, windows, otherwise, stageTimeout, suspend
                 - rule: has(self.otherwise) || (has(self.windows) && size(self.windows) > 0)
                   message: give at least one window, or otherwise
               properties:
@@ -657,10 +713,12 @@ spec:
                     required:
                       - kind
                     x-kubernetes-validations:
-                      - rule: "size(dyn(self)) <= (has(self.apiVersion) ? 1 : 0) + (has(self.kind) ? 1 : 0) + (has(self.name) ? 1 : 0) + (has(self.selector) ? 1 : 0) + (has(self.__namespace__) ? 1 : 0) + (has(self.namespaceSelector) ? 1 : 0)"
-                        message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are apiVersion, kind, name, selector, namespace, namespaceSelector
+                      - rule: "size(dyn(self)) <= (has(self.apiVersion) ? 1 : 0) + (has(self.kind) ? 1 : 0) + (has(self.name) ? 1 : 0) + (has(self.selector) ? 1 : 0) + (has(self.__namespace__) ? 1 : 0) + (has(self.namespaceSelector) ? 1 : 0) + (has(self.stage) ? 1 : 0)"
+                        message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are apiVersion, kind, name, selector, namespace, namespaceSelector, stage
                       - rule: has(self.name) != has(self.selector)
                         message: give a name or a selector, and not both. The selector {} is all
+                      - rule: self.kind != '*' || !(has(self.name) || has(self.apiVersion))
+                        message: kind "*" takes a selector, and no name or apiVersion. The selector {} is all
                       - rule: "!(has(self.__namespace__) && has(self.namespaceSelector))"
                         message: give a namespace or a namespaceSelector, and not both
                     properties:
@@ -674,7 +732,7 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 253
-                        description: HorizontalPodAutoscaler, CronJob, or any kind with a /scale subresource.
+                        description: A kind that can be scaled, or "*" for all of them except Job and DaemonSet.
                       name:
                         type: string
                         minLength: 1
@@ -785,6 +843,12 @@ spec:
                         x-kubernetes-validations:
                           - rule: "size(dyn(self)) <= (has(self.matchLabels) ? 1 : 0) + (has(self.matchExpressions) ? 1 : 0)"
                             message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are matchLabels, matchExpressions
+                      stage:
+                        description: Lower stages wake first and sleep last. The label tidewheel.dev/stage beats this.
+                        type: integer
+                        minimum: -1000
+                        maximum: 1000
+                        nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                 windows:
                   description: When to scale, and to what.
@@ -798,18 +862,22 @@ spec:
                     required:
                       - name
                     x-kubernetes-validations:
-                      - rule: "size(dyn(self)) <= (has(self.name) ? 1 : 0) + (has(self.start) ? 1 : 0) + (has(self.end) ? 1 : 0) + (has(self.days) ? 1 : 0) + (has(self.daysOfMonth) ? 1 : 0) + (has(self.from) ? 1 : 0) + (has(self.until) ? 1 : 0) + (has(self.replicas) ? 1 : 0) + (has(self.minReplicas) ? 1 : 0) + (has(self.maxReplicas) ? 1 : 0) + (has(self.priority) ? 1 : 0) + (has(self.leadTime) ? 1 : 0) + (has(self.rampUp) ? 1 : 0) + (has(self.rampDown) ? 1 : 0)"
-                        message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are name, start, end, days, daysOfMonth, from, until, replicas, minReplicas, maxReplicas, priority, leadTime, rampUp, rampDown
-                      - rule: has(self.replicas) != (has(self.minReplicas) || has(self.maxReplicas))
-                        message: give either replicas, or minReplicas and/or maxReplicas
+                      - rule: "size(dyn(self)) <= (has(self.name) ? 1 : 0) + (has(self.start) ? 1 : 0) + (has(self.end) ? 1 : 0) + (has(self.opens) ? 1 : 0) + (has(self.closes) ? 1 : 0) + (has(self.days) ? 1 : 0) + (has(self.daysOfMonth) ? 1 : 0) + (has(self.from) ? 1 : 0) + (has(self.until) ? 1 : 0) + (has(self.replicas) ? 1 : 0) + (has(self.atLeast) ? 1 : 0) + (has(self.minReplicas) ? 1 : 0) + (has(self.maxReplicas) ? 1 : 0) + (has(self.priority) ? 1 : 0) + (has(self.leadTime) ? 1 : 0) + (has(self.rampUp) ? 1 : 0) + (has(self.rampDown) ? 1 : 0)"
+                        message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are name, start, end, opens, closes, days, daysOfMonth, from, until, replicas, atLeast, minReplicas, maxReplicas, priority, leadTime, rampUp, rampDown
+                      - rule: "[has(self.replicas), has(self.atLeast), has(self.minReplicas) || has(self.maxReplicas)].exists_one(given, given)"
+                        message: give either replicas, or atLeast, or minReplicas and/or maxReplicas
                       - rule: "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas"
                         message: maxReplicas is below minReplicas. Raise it, or leave it out
                       - rule: has(self.start) == has(self.end)
                         message: give both start and end
+                      - rule: has(self.opens) == has(self.closes)
+                        message: give both opens and closes
+                      - rule: "!has(self.opens) || !(has(self.start) || has(self.days) || has(self.daysOfMonth))"
+                        message: opens and closes already say when the window is open. Remove start, end, days and daysOfMonth
                       - rule: "!has(self.start) || !has(self.end) || self.start != self.end"
                         message: start and end are the same. For a window that is always open, write 00:00 and 24:00
-                      - rule: has(self.start) || has(self.end) || has(self.days) || has(self.daysOfMonth) || has(self.from) || has(self.until)
-                        message: the window has no time. Give it start and end, or from and until
+                      - rule: has(self.start) || has(self.end) || has(self.opens) || has(self.closes) || has(self.days) || has(self.daysOfMonth) || has(self.from) || has(self.until)
+                        message: the window has no time. Give it start and end, opens and closes, or from and until
                     properties:
                       name:
                         type: string
@@ -831,6 +899,18 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(([a-z]+,?[\s\v\pZ\x{FEFF}]*)?(([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?|24:00(:00(\.\d+)?)?))[\s\v\pZ\x{FEFF}]*$')
                             message: write 24-hour time, as "9:00", "19:00" or "19:00:30", or with a weekday, as "Fri 19:00"
+                        nullable: true
+                      opens:
+                        description: 'In place of start: five cron fields, such as "0 9 * * MON-FRI".'
+                        type: string
+                        minLength: 1
+                        maxLength: 200
+                        nullable: true
+                      closes:
+                        description: In place of end. It is open while opens has run later than closes.
+                        type: string
+                        minLength: 1
+                        maxLength: 200
                         nullable: true
                       days:
                         description: 'The days on which it opens: Mon-Fri, "Mon, Wed", Workdays, RestDays.'
@@ -857,9 +937,22 @@ spec:
                         maxLength: 40
                         nullable: true
                       replicas:
-                        description: The size. Under an HPA it is a floor; 0 suspends a CronJob.
-                        type: integer
                         minimum: 0
+                        maximum: 2147483647
+                        maxLength: 20
+                        anyOf:
+                          - type: integer
+                          - type: string
+                        x-kubernetes-int-or-string: true
+                        description: A number, original, or a percentage of the original. Under an HPA it is a floor. 0 is asleep.
+                        x-kubernetes-validations:
+                          - rule: type(self) == int || self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(original|(\d{1,4}|10000)[\s\v\pZ\x{FEFF}]*%)[\s\v\pZ\x{FEFF}]*$')
+                            message: write a number with no quotes, original, or a whole percentage from 0% to 10000%
+                        nullable: true
+                      atLeast:
+                        description: A floor that lowers nothing.
+                        type: integer
+                        minimum: 1
                         maximum: 2147483647
                         nullable: true
                       minReplicas:
@@ -907,17 +1000,30 @@ spec:
                   description: Sizes for when no window is open. Absent, targets get their originals.
                   type: object
                   x-kubernetes-validations:
-                    - rule: "size(dyn(self)) <= (has(self.replicas) ? 1 : 0) + (has(self.minReplicas) ? 1 : 0) + (has(self.maxReplicas) ? 1 : 0)"
-                      message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are replicas, minReplicas, maxReplicas
-                    - rule: has(self.replicas) != (has(self.minReplicas) || has(self.maxReplicas))
-                      message: give either replicas, or minReplicas and/or maxReplicas
+                    - rule: "size(dyn(self)) <= (has(self.replicas) ? 1 : 0) + (has(self.atLeast) ? 1 : 0) + (has(self.minReplicas) ? 1 : 0) + (has(self.maxReplicas) ? 1 : 0)"
+                      message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are replicas, atLeast, minReplicas, maxReplicas
+                    - rule: "[has(self.replicas), has(self.atLeast), has(self.minReplicas) || has(self.maxReplicas)].exists_one(given, given)"
+                      message: give either replicas, or atLeast, or minReplicas and/or maxReplicas
                     - rule: "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas"
                       message: maxReplicas is below minReplicas. Raise it, or leave it out
                   properties:
                     replicas:
-                      description: The size. Under an HPA it is a floor; 0 suspends a CronJob.
-                      type: integer
                       minimum: 0
+                      maximum: 2147483647
+                      maxLength: 20
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      description: A number, original, or a percentage of the original. Under an HPA it is a floor. 0 is asleep.
+                      x-kubernetes-validations:
+                        - rule: type(self) == int || self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(original|(\d{1,4}|10000)[\s\v\pZ\x{FEFF}]*%)[\s\v\pZ\x{FEFF}]*$')
+                          message: write a number with no quotes, original, or a whole percentage from 0% to 10000%
+                      nullable: true
+                    atLeast:
+                      description: A floor that lowers nothing.
+                      type: integer
+                      minimum: 1
                       maximum: 2147483647
                       nullable: true
                     minReplicas:
@@ -933,6 +1039,13 @@ spec:
                       maximum: 2147483647
                       nullable: true
                   x-kubernetes-preserve-unknown-fields: true
+                stageTimeout:
+                  description: How long a stage waits for the one before it. Default 10m.
+                  type: string
+                  maxLength: 40
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(0|(\d+(\.\d+)?[\s\v\pZ\x{FEFF}]*[dhms][a-z]*[\s\v\pZ\x{FEFF}]*)+)[\s\v\pZ\x{FEFF}]*$')
+                      message: write a number and a unit, such as 90s, 5m or 1h30m
                 suspend:
                   description: Stops acting. Targets stay as they are, their originals kept.
                   type: boolean
@@ -999,7 +1112,7 @@ spec:
                   items:
                     type: string
                 current:
-                  description: What is asked for now; on a CronHPA, the last firing.
+                  description: What is asked for now; on a CronHPA, the last cron run.
                   type: string
                 next:
                   description: The next change that this object asks for.
@@ -1015,10 +1128,33 @@ spec:
                       type: string
                       description: What, when in the zone in force, and why.
                 problems:
-                  description: The first few things that need attention, each with its mend.
+                  description: The first few things that need attention, each with its fix.
                   type: array
                   items:
                     type: string
+                problemDetails:
+                  description: The same problems, as data for programs.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - reason
+                      - message
+                    properties:
+                      reason:
+                        type: string
+                        description: As in a condition, such as TargetNotFound.
+                      message:
+                        type: string
+                      target:
+                        description: namespace/Kind/name, if it is about one target.
+                        type: string
+                      namespace:
+                        description: Set if it is about one namespace, or a target in it.
+                        type: string
+                      field:
+                        description: Set if a field of the spec is at fault.
+                        type: string
                 history:
                   description: The last few changes, latest first.
                   type: array
@@ -1037,6 +1173,9 @@ spec:
                       at:
                         type: string
                         description: When the API server confirmed it.
+                      readyAt:
+                        description: When the pods that it added were ready.
+                        type: string
                       target:
                         type: string
                         description: namespace/Kind/name.
@@ -1045,12 +1184,72 @@ spec:
                         description: The sizes before and after.
                       cause:
                         type: string
-                        description: The window or job.
+                        description: The window or cron rule.
                 labelSelectors:
                   description: The selectors that have labels. A patch that empties one makes the schedule invalid.
                   type: array
                   items:
                     type: string
+                scalableKinds:
+                  description: The kinds that "*" stands for.
+                  type: array
+                  items:
+                    type: string
+                waiting:
+                  description: The stages that others are waiting for.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - namespace
+                      - direction
+                      - stage
+                      - since
+                    properties:
+                      namespace:
+                        type: string
+                      direction:
+                        type: string
+                        description: wake or sleep.
+                      stage:
+                        type: integer
+                        description: The stage that others wait for.
+                      target:
+                        description: One of its targets that is not ready, or has pods left.
+                        type: string
+                      since:
+                        type: string
+                        description: When the wait began. stageTimeout counts from here.
+                scaleUps:
+                  description: The last few scheduled scale-ups, latest first.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - plannedAt
+                      - readyAt
+                      - secondsToReady
+                      - target
+                      - window
+                    properties:
+                      plannedAt:
+                        type: string
+                        description: When it was due.
+                      readyAt:
+                        type: string
+                        description: When the last of its targets was ready.
+                      secondsToReady:
+                        type: integer
+                        description: How long that took, with any wait for earlier stages.
+                      target:
+                        type: string
+                        description: That target, as namespace/Kind/name.
+                      window:
+                        type: string
+                        description: The window whose leadTime applies to it.
+                suggestedLeadTime:
+                  description: A leadTime that would have been enough for them, if theirs was not.
+                  type: string
           x-kubernetes-validations:
             - rule: "size(dyn(self)) <= (has(self.apiVersion) ? 1 : 0) + (has(self.kind) ? 1 : 0) + (has(self.metadata) ? 1 : 0) + (has(self.spec) ? 1 : 0) + (has(self.status) ? 1 : 0)"
               message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are apiVersion, kind, metadata, spec, status
@@ -1058,10 +1257,10 @@ spec:
               message: spec.timeZone is not an IANA time zone. Write a name such as Europe/Berlin, Asia/Shanghai or UTC
             - rule: "!has(self.status) || self.spec == oldSelf.spec || (!has(self.spec.timeZone) || self.spec.timeZone.matches(r'(?i)^(Africa/(Abidjan|Accra|Addis_Ababa|Algiers|Asmara|Asmera|Bamako|Bangui|Banjul|Bissau|Blantyre|Brazzaville|Bujumbura|Cairo|Casablanca|Ceuta|Conakry|Dakar|Dar_es_Salaam|Djibouti|Douala|El_Aaiun|Freetown|Gaborone|Harare|Johannesburg|Juba|Kampala|Khartoum|Kigali|Kinshasa|Lagos|Libreville|Lome|Luanda|Lubumbashi|Lusaka|Malabo|Maputo|Maseru|Mbabane|Mogadishu|Monrovia|Nairobi|Ndjamena|Niamey|Nouakchott|Ouagadougou|Porto-Novo|Sao_Tome|Timbuktu|Tripoli|Tunis|Windhoek)|America/(Adak|Anchorage|Anguilla|Antigua|Araguaina|Argentina/Buenos_Aires|Argentina/Catamarca|Argentina/ComodRivadavia|Argentina/Cordoba|Argentina/Jujuy|Argentina/La_Rioja|Argentina/Mendoza|Argentina/Rio_Gallegos|Argentina/Salta|Argentina/San_Juan|Argentina/San_Luis|Argentina/Tucuman|Argentina/Ushuaia|Aruba|Asuncion|Atikokan|Atka|Bahia|Bahia_Banderas|Barbados|Belem|Belize|Blanc-Sablon|Boa_Vista|Bogota|Boise|Buenos_Aires|Cambridge_Bay|Campo_Grande|Cancun|Caracas|Catamarca|Cayenne|Cayman|Chicago|Chihuahua|Ciudad_Juarez|Coral_Harbour|Cordoba|Costa_Rica|Coyhaique|Creston|Cuiaba|Curacao|Danmarkshavn|Dawson|Dawson_Creek|Denver|Detroit|Dominica|Edmonton|Eirunepe|El_Salvador|Ensenada|Fort_Nelson|Fort_Wayne|Fortaleza|Glace_Bay|Godthab|Goose_Bay|Grand_Turk|Grenada|Guadeloupe|Guatemala|Guayaquil|Guyana|Halifax|Havana|Hermosillo|Indiana/Indianapolis|Indiana/Knox|Indiana/Marengo|Indiana/Petersburg|Indiana/Tell_City|Indiana/Vevay|Indiana/Vincennes|Indiana/Winamac|Indianapolis|Inuvik|Iqaluit|Jamaica|Jujuy|Juneau|Kentucky/Louisville|Kentucky/Monticello|Knox_IN|Kralendijk|La_Paz|Lima|Los_Angeles|Louisville|Lower_Princes|Maceio|Managua|Manaus|Marigot|Martinique|Matamoros|Mazatlan|Mendoza|Menominee|Merida|Metlakatla|Mexico_City|Miquelon|Moncton|Monterrey|Montevideo|Montreal|Montserrat|Nassau|New_York|Nipigon|Nome|Noronha|North_Dakota/Beulah|North_Dakota/Center|North_Dakota/New_Salem|Nuuk|Ojinaga|Panama|Pangnirtung|Paramaribo|Phoenix|Port-au-Prince|Port_of_Spain|Porto_Acre|Porto_Velho|Puerto_Rico|Punta_Arenas|Rainy_River|Rankin_Inlet|Recife|Regina|Resolute|Rio_Branco|Rosario|Santa_Isabel|Santarem|Santiago|Santo_Domingo|Sao_Paulo|Scoresbysund|Shiprock|Sitka|St_Barthelemy|St_Johns|St_Kitts|St_Lucia|St_Thomas|St_Vincent|Swift_Current|Tegucigalpa|Thule|Thunder_Bay|Tijuana|Toronto|Tortola|Vancouver|Virgin|Whitehorse|Winnipeg|Yakutat|Yellowknife)|Antarctica/(Casey|Davis|DumontDUrville|Macquarie|Mawson|McMurdo|Palmer|Rothera|South_Pole|Syowa|Troll|Vostok)|Arctic/(Longyearbyen)|Asia/(Aden|Almaty|Amman|Anadyr|Aqtau|Aqtobe|Ashgabat|Ashkhabad|Atyrau|Baghdad|Bahrain|Baku|Bangkok|Barnaul|Beirut|Bishkek|Brunei|Calcutta|Chita|Choibalsan|Chongqing|Chungking|Colombo|Dacca|Damascus|Dhaka|Dili|Dubai|Dushanbe|Famagusta|Gaza|Harbin|Hebron|Ho_Chi_Minh|Hong_Kong|Hovd|Irkutsk|Istanbul|Jakarta|Jayapura|Jerusalem|Kabul|Kamchatka|Karachi|Kashgar|Kathmandu|Katmandu|Khandyga|Kolkata|Krasnoyarsk|Kuala_Lumpur|Kuching|Kuwait|Macao|Macau|Magadan|Makassar|Manila|Muscat|Nicosia|Novokuznetsk|Novosibirsk|Omsk|Oral|Phnom_Penh|Pontianak|Pyongyang|Qatar|Qostanay|Qyzylorda|Rangoon|Riyadh|Saigon|Sakhalin|Samarkand|Seoul|Shanghai|Singapore|Srednekolymsk|Taipei|Tashkent|Tbilisi|Tehran|Tel_Aviv|Thimbu|Thimphu|Tokyo|Tomsk|Ujung_Pandang|Ulaanbaatar|Ulan_Bator|Urumqi|Ust-Nera|Vientiane|Vladivostok|Yakutsk|Yangon|Yekaterinburg|Yerevan)|Atlantic/(Azores|Bermuda|Canary|Cape_Verde|Faeroe|Faroe|Jan_Mayen|Madeira|Reykjavik|South_Georgia|St_Helena|Stanley)|Australia/(ACT|Adelaide|Brisbane|Broken_Hill|Canberra|Currie|Darwin|Eucla|Hobart|LHI|Lindeman|Lord_Howe|Melbourne|NSW|North|Perth|Queensland|South|Sydney|Tasmania|Victoria|West|Yancowinna)|Brazil/(Acre|DeNoronha|East|West)|(CET|CST6CDT|Cuba|EET|EST|EST5EDT|Egypt|Eire|GB|GB-Eire|GMT|GMT[+]0|GMT-0|GMT0|Greenwich|HST|Hongkong|Iceland|Iran|Israel|Jamaica|Japan|Kwajalein|Libya|MET|MST|MST7MDT|NZ|NZ-CHAT|Navajo|PRC|PST8PDT|Poland|Portugal|ROC|ROK|Singapore|Turkey|UCT|UTC|Universal|W-SU|WET|Zulu)|Canada/(Atlantic|Central|East-Saskatchewan|Eastern|Mountain|Newfoundland|Pacific|Saskatchewan|Yukon)|Chile/(Continental|EasterIsland)|Etc/(GMT|GMT[+]0|GMT[+]1|GMT[+]10|GMT[+]11|GMT[+]12|GMT[+]2|GMT[+]3|GMT[+]4|GMT[+]5|GMT[+]6|GMT[+]7|GMT[+]8|GMT[+]9|GMT-0|GMT-1|GMT-10|GMT-11|GMT-12|GMT-13|GMT-14|GMT-2|GMT-3|GMT-4|GMT-5|GMT-6|GMT-7|GMT-8|GMT-9|GMT0|Greenwich|UCT|UTC|Universal|Zulu)|Europe/(Amsterdam|Andorra|Astrakhan|Athens|Belfast|Belgrade|Berlin|Bratislava|Brussels|Bucharest|Budapest|Busingen|Chisinau|Copenhagen|Dublin|Gibraltar|Guernsey|Helsinki|Isle_of_Man|Istanbul|Jersey|Kaliningrad|Kiev|Kirov|Kyiv|Lisbon|Ljubljana|London|Luxembourg|Madrid|Malta|Mariehamn|Minsk|Monaco|Moscow|Nicosia|Oslo|Paris|Podgorica|Prague|Riga|Rome|Samara|San_Marino|Sarajevo|Saratov|Simferopol|Skopje|Sofia|Stockholm|Tallinn|Tirane|Tiraspol|Ulyanovsk|Uzhgorod|Vaduz|Vatican|Vienna|Vilnius|Volgograd|Warsaw|Zagreb|Zaporozhye|Zurich)|Indian/(Antananarivo|Chagos|Christmas|Cocos|Comoro|Kerguelen|Mahe|Maldives|Mauritius|Mayotte|Reunion)|Mexico/(BajaNorte|BajaSur|General)|Pacific/(Apia|Auckland|Bougainville|Chatham|Chuuk|Easter|Efate|Enderbury|Fakaofo|Fiji|Funafuti|Galapagos|Gambier|Guadalcanal|Guam|Honolulu|Johnston|Kanton|Kiritimati|Kosrae|Kwajalein|Majuro|Marquesas|Midway|Nauru|Niue|Norfolk|Noumea|Pago_Pago|Palau|Pitcairn|Pohnpei|Ponape|Port_Moresby|Rarotonga|Saipan|Samoa|Tahiti|Tarawa|Tongatapu|Truk|Wake|Wallis|Yap)|US/(Alaska|Aleutian|Arizona|Central|East-Indiana|Eastern|Hawaii|Indiana-Starke|Michigan|Mountain|Pacific|Pacific-New|Samoa))$|^[\\s\\v\\pZ\\x{FEFF}]|[\\s\\v\\pZ\\x{FEFF}]$|[\\s\\v\\pZ\\x{FEFF}].*/|/.*[\\s\\v\\pZ\\x{FEFF}]') || (self.spec.timeZone.contains('/') && timestamp('2000-01-01T00:00:00Z').getHours(self.spec.timeZone) >= 0))"
               message: spec.timeZone is not an IANA time zone. Write a name such as Europe/Berlin, Asia/Shanghai or UTC
-            - rule: has(self.status) || (self.spec.targets.all(t, t.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|HPA)$') || (has(t.apiVersion) && (t.apiVersion.contains('.') || t.kind.matches(r'(?i)^(DaemonSet|Job)$')))))
-              message: a target’s kind is not a built-in kind that can be scaled. Write one of Deployment, StatefulSet, ReplicaSet, ReplicationController, CronJob, HorizontalPodAutoscaler, or give the apiVersion of a custom kind
-            - rule: "!has(self.status) || self.spec == oldSelf.spec || (self.spec.targets.all(t, t.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|HPA)$') || (has(t.apiVersion) && (t.apiVersion.contains('.') || t.kind.matches(r'(?i)^(DaemonSet|Job)$')))))"
-              message: a target’s kind is not a built-in kind that can be scaled. Write one of Deployment, StatefulSet, ReplicaSet, ReplicationController, CronJob, HorizontalPodAutoscaler, or give the apiVersion of a custom kind
+            - rule: has(self.status) || (self.spec.targets.all(t, t.kind == '*' || t.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|Job|DaemonSet|HPA)$') || t.kind in ['ScaledObject', 'ScaledJob', 'CronWorkflow', 'PerconaXtraDBCluster', 'PerconaServerMongoDB', 'PerconaPGCluster', 'Prometheus', 'Alertmanager', 'postgresql', 'KafkaConnect', 'KafkaMirrorMaker2', 'KafkaBridge', 'Kibana', 'AutoscalingRunnerSet', 'KafkaNodePool', 'Elasticsearch'] || (has(t.apiVersion) && t.apiVersion.contains('.'))))
+              message: a target’s kind is not a built-in kind that can be scaled. Write one of Deployment, StatefulSet, ReplicaSet, ReplicationController, CronJob, HorizontalPodAutoscaler, Job, DaemonSet, or give the apiVersion of a custom kind
+            - rule: "!has(self.status) || self.spec == oldSelf.spec || (self.spec.targets.all(t, t.kind == '*' || t.kind.matches(r'(?i)^(Deployment|StatefulSet|ReplicaSet|ReplicationController|CronJob|HorizontalPodAutoscaler|Job|DaemonSet|HPA)$') || t.kind in ['ScaledObject', 'ScaledJob', 'CronWorkflow', 'PerconaXtraDBCluster', 'PerconaServerMongoDB', 'PerconaPGCluster', 'Prometheus', 'Alertmanager', 'postgresql', 'KafkaConnect', 'KafkaMirrorMaker2', 'KafkaBridge', 'Kibana', 'AutoscalingRunnerSet', 'KafkaNodePool', 'Elasticsearch'] || (has(t.apiVersion) && t.apiVersion.contains('.'))))"
+              message: a target’s kind is not a built-in kind that can be scaled. Write one of Deployment, StatefulSet, ReplicaSet, ReplicationController, CronJob, HorizontalPodAutoscaler, Job, DaemonSet, or give the apiVersion of a custom kind
             - rule: has(self.status) || (self.spec.targets.all(t, !has(t.__namespace__) || t.__namespace__ != ''))
               message: in a target, the namespace is empty. Name one, or leave it out for the schedule’s own
             - rule: "!has(self.status) || self.spec == oldSelf.spec || (self.spec.targets.all(t, !has(t.__namespace__) || t.__namespace__ != ''))"
@@ -1082,6 +1281,14 @@ spec:
               message: a window has a bad end field. Write a weekday as in "Fri 19:00"
             - rule: "!has(self.status) || self.spec == oldSelf.spec || (!has(self.spec.windows) || self.spec.windows.all(w, !has(w.end) || w.end.matches(r'(?i)^[\\s\\v\\pZ\\x{FEFF}]*(sun(d|da|day)?|mon(d|da|day)?|tue(s|sd|sda|sday)?|wed(n|ne|nes|nesd|nesda|nesday)?|thu(r|rs|rsd|rsda|rsday)?|fri(d|da|day)?|sat(u|ur|urd|urda|urday)?)?[^a-z]*$')))"
               message: a window has a bad end field. Write a weekday as in "Fri 19:00"
+            - rule: has(self.status) || (!has(self.spec.windows) || self.spec.windows.all(w, !has(w.opens) || w.opens.matches(r'^[\s\v\pZ\x{FEFF}]*(@|([^\s\v\pZ\x{FEFF}]+[\s\v\pZ\x{FEFF}]+){4}[^\s\v\pZ\x{FEFF}]+)')))
+              message: a window has a bad opens field. Write five cron fields, as in "30 9 * * MON-FRI"
+            - rule: "!has(self.status) || self.spec == oldSelf.spec || (!has(self.spec.windows) || self.spec.windows.all(w, !has(w.opens) || w.opens.matches(r'^[\\s\\v\\pZ\\x{FEFF}]*(@|([^\\s\\v\\pZ\\x{FEFF}]+[\\s\\v\\pZ\\x{FEFF}]+){4}[^\\s\\v\\pZ\\x{FEFF}]+)')))"
+              message: a window has a bad opens field. Write five cron fields, as in "30 9 * * MON-FRI"
+            - rule: has(self.status) || (!has(self.spec.windows) || self.spec.windows.all(w, !has(w.closes) || w.closes.matches(r'^[\s\v\pZ\x{FEFF}]*(@|([^\s\v\pZ\x{FEFF}]+[\s\v\pZ\x{FEFF}]+){4}[^\s\v\pZ\x{FEFF}]+)')))
+              message: a window has a bad closes field. Write five cron fields, as in "30 9 * * MON-FRI"
+            - rule: "!has(self.status) || self.spec == oldSelf.spec || (!has(self.spec.windows) || self.spec.windows.all(w, !has(w.closes) || w.closes.matches(r'^[\\s\\v\\pZ\\x{FEFF}]*(@|([^\\s\\v\\pZ\\x{FEFF}]+[\\s\\v\\pZ\\x{FEFF}]+){4}[^\\s\\v\\pZ\\x{FEFF}]+)')))"
+              message: a window has a bad closes field. Write five cron fields, as in "30 9 * * MON-FRI"
             - rule: has(self.status) || (!has(self.spec.windows) || self.spec.windows.all(w, !has(w.from) || w.from.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*((\d{4}[-/.]((0?[1-9]|1[0-2])[-/.](0?[1-9]|1\d|2[0-8])|(0?[13-9]|1[0-2])[-/.](29|30)|(0?[13578]|1[02])[-/.]31)|(\d\d(0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00)[-/.]0?2[-/.]29)((T|[\s\v\pZ\x{FEFF}]+)(([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?|24:00(:00(\.\d+)?)?)[\s\v\pZ\x{FEFF}]*(Z|[-+]([01]\d|2[0-3])(:?[0-5]\d)?)?)?)[\s\v\pZ\x{FEFF}]*$')))
               message: a window has a bad from field. Write a date that exists, as 2027-11-10 or 2027-11-10T23:00
             - rule: "!has(self.status) || self.spec == oldSelf.spec || (!has(self.spec.windows) || self.spec.windows.all(w, !has(w.from) || w.from.matches(r'(?i)^[\\s\\v\\pZ\\x{FEFF}]*((\\d{4}[-/.]((0?[1-9]|1[0-2])[-/.](0?[1-9]|1\\d|2[0-8])|(0?[13-9]|1[0-2])[-/.](29|30)|(0?[13578]|1[02])[-/.]31)|(\\d\\d(0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00)[-/.]0?2[-/.]29)((T|[\\s\\v\\pZ\\x{FEFF}]+)(([01]?\\d|2[0-3]):[0-5]\\d(:[0-5]\\d(\\.\\d+)?)?|24:00(:00(\\.\\d+)?)?)[\\s\\v\\pZ\\x{FEFF}]*(Z|[-+]([01]\\d|2[0-3])(:?[0-5]\\d)?)?)?)[\\s\\v\\pZ\\x{FEFF}]*$')))"
@@ -1180,3 +1387,144 @@ spec:
           x-kubernetes-validations:
             - rule: "size(dyn(self)) <= (has(self.apiVersion) ? 1 : 0) + (has(self.kind) ? 1 : 0) + (has(self.metadata) ? 1 : 0) + (has(self.spec) ? 1 : 0)"
               message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are apiVersion, kind, metadata, spec
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: targetkinds.tidewheel.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: tidewheel.dev
+  scope: Cluster
+  names:
+    kind: TargetKind
+    listKind: TargetKindList
+    plural: targetkinds
+    singular: targetkind
+    categories:
+      - tidewheel
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Group
+          type: string
+          jsonPath: .spec.group
+        - name: Kind
+          type: string
+          jsonPath: .spec.kind
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Tells Tidewheel by which field a custom kind sleeps, and when it is ready.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - group
+                - kind
+              x-kubernetes-validations:
+                - rule: has(self.switch) != has(self.replicas)
+                  message: give either switch or replicas
+              properties:
+                group:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[a-z0-9][-a-z0-9.]*$
+                kind:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[A-Za-z][A-Za-z0-9-]*$
+                switch:
+                  description: For a kind that only runs or sleeps.
+                  type: object
+                  required:
+                    - path
+                    - asleep
+                  properties:
+                    path:
+                      type: string
+                      maxLength: 400
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^\/(spec(\/[A-Za-z]([\w.-]|~[01])*){1,8}|metadata\/annotations\/[A-Za-z0-9]([\w.-]|~1)*)$')
+                          message: write a JSON pointer to a field under /spec or /metadata/annotations, such as /spec/state. Write a "/" in a key as ~1. It cannot lead into a list
+                      description: A JSON pointer under /spec or /metadata/annotations. Write a "/" in a key as ~1.
+                    asleep:
+                      description: The text, number or boolean that puts it to sleep.
+                      x-kubernetes-preserve-unknown-fields: true
+                replicas:
+                  description: For a kind with a number of replicas.
+                  type: object
+                  required:
+                    - path
+                  properties:
+                    path:
+                      type: string
+                      maxLength: 400
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^\/(spec(\/[A-Za-z]([\w.-]|~[01])*){1,8}|metadata\/annotations\/[A-Za-z0-9]([\w.-]|~1)*)$')
+                          message: write a JSON pointer to a field under /spec or /metadata/annotations, such as /spec/state. Write a "/" in a key as ~1. It cannot lead into a list
+                      description: A JSON pointer under /spec or /metadata/annotations. Write a "/" in a key as ~1.
+                    default:
+                      description: The size if the field is absent. Default 1.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                ready:
+                  description: When it is ready. Absent, nothing waits for it.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.condition) != has(self.path)
+                      message: give either a condition, or a path and what it equals
+                  properties:
+                    condition:
+                      description: The type of a condition that is then True.
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                    path:
+                      type: string
+                      maxLength: 400
+                      pattern: ^\/status(\/[^/]+)+$
+                    equals:
+                      description: The text, number or boolean that is then at the path.
+                      x-kubernetes-preserve-unknown-fields: true
+                stopped:
+                  description: "When it has no pods left. Default for a switch: when it is not ready."
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.condition) != has(self.path)
+                      message: give either a condition, or a path and what it equals
+                  properties:
+                    condition:
+                      description: The type of a condition that is then True.
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                    path:
+                      type: string
+                      maxLength: 400
+                      pattern: ^\/status(\/[^/]+)+$
+                    equals:
+                      description: The text, number or boolean that is then at the path.
+                      x-kubernetes-preserve-unknown-fields: true
+                stage:
+                  description: 'Its stage under kind: "*". Default 0.'
+                  type: integer
+                  minimum: -1000
+                  maximum: 1000

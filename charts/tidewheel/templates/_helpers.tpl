@@ -74,7 +74,7 @@ subjects:
 {{- end }}
 
 {{/*
-Empty if there is to be no uninstall hook. A dry run holds nothing, and the holds that it sees are another release's.
+Empty if there is to be no uninstall hook. A dry run has nothing to restore: any hold labels are another release's.
 The output of a plain `helm template` goes to kubectl, which would run the hook at once.
 
 `helm upgrade --reuse-values` leaves out the defaults of values that the installed chart did not have. So here and

@@ -3,7 +3,11 @@
 {{- $values := .root.Values -}}
 serviceAccountName: {{ .account }}
 enableServiceLinks: false
-securityContext: {{- toYaml $values.podSecurityContext | nindent 2 }}
+{{- $securityContext := $values.podSecurityContext }}
+{{- if and $securityContext (semverCompare "<1.19-0" .root.Capabilities.KubeVersion.Version) }}
+{{- $securityContext = omit $securityContext "seccompProfile" }}
+{{- end }}
+securityContext: {{- toYaml $securityContext | nindent 2 }}
 {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
 {{- with get $values $field }}
 {{ dict $field . | toYaml }}

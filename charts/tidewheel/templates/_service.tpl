@@ -1,4 +1,4 @@
-{{/* All that runs one long-lived command. Takes root, name, component, lease, args, timeZone and settings. */}}
+{{/* The objects that run the operator or the scheduler. Takes root, name, component, lease, args, timeZone and settings. */}}
 {{- define "tidewheel.service" -}}
 {{- $values := .root.Values }}
 {{- $namespace := .root.Release.Namespace }}
@@ -60,7 +60,7 @@ spec:
           env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
-            - {name: http, containerPort: 8080}
+            - {name: http, containerPort: 8080, protocol: TCP}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
@@ -80,10 +80,10 @@ spec:
   clusterIP: None
   selector: {{- include "tidewheel.selector" .component | nindent 4 }}
   ports:
-    - {name: http, port: 8080, targetPort: http}
+    - {name: http, port: 8080, targetPort: http, protocol: TCP}
 {{- if gt (int .settings.replicas) 1 }}
 ---
-apiVersion: policy/v1
+apiVersion: policy/{{ semverCompare ">=1.21-0" .root.Capabilities.KubeVersion.Version | ternary "v1" "v1beta1" }}
 kind: PodDisruptionBudget
 metadata:
   name: {{ .name }}

@@ -1,23 +1,13 @@
 {{- define "tidewheel.namespacedRules" -}}
-- apiGroups: [apps]
-  resources: [deployments, statefulsets]
-  verbs: [get, list, watch, patch]
-- apiGroups: [apps]
-  resources: [deployments/scale, statefulsets/scale]
-  verbs: [patch]
-- apiGroups: [batch]
-  resources: [cronjobs]
-  verbs: [get, list, watch, patch]
-- apiGroups: [autoscaling]
-  resources: [horizontalpodautoscalers]
-  verbs: [get, list, watch, patch]
-{{- range .Values.scalableKinds }}
+{{- range include "tidewheel.targetKinds" . | fromYamlArray }}
 - apiGroups: [{{ quote .group }}]
   resources: [{{ quote .resource }}]
   verbs: [get, list, watch, patch]
+{{- if ne .useScale "never" }}
 - apiGroups: [{{ quote .group }}]
   resources: [{{ .resource }}/scale]
-  verbs: [get, patch]
+  verbs: [{{ if eq .useScale "always" }}get, {{ end }}patch]
+{{- end }}
 {{- end }}
 - apiGroups: [tidewheel.dev]
   resources: [scalingschedules]
@@ -40,6 +30,10 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
+# These tell why a target's pods are not ready, and whether its last pod has shut down. Neither is watched.
+- apiGroups: [""]
+  resources: [pods, events]
+  verbs: [list]
 {{- end }}
 
 {{- define "tidewheel.clusterRules" -}}
@@ -47,15 +41,15 @@
   resources: [namespaces]
   verbs: [list, watch]
 - apiGroups: [tidewheel.dev]
-  resources: [calendars]
+  resources: [calendars, targetkinds]
   verbs: [list, watch]
 {{- include "tidewheel.crdRules" . }}
 {{- end }}
 
 {{- define "tidewheel.crdRules" -}}
-{{- range .Values.scalableKinds }}
-{{- if contains "." .group }}
-# Its CRD says which field holds the size.
+{{- range include "tidewheel.targetKinds" . | fromYamlArray }}
+{{- if and (eq .useScale "always") (contains "." .group) }}
+# The operator reads a custom kind's CRD to learn which field holds the size.
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   resourceNames: [{{ .resource }}.{{ .group }}]

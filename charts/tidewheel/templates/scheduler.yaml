@@ -7,16 +7,10 @@
   verbs: [list, watch]
 {{- if eq .Values.scheduler.strategy "tide" }}
 - apiGroups: [apps]
-  resources: [deployments, replicasets, statefulsets]
-  verbs: [list, watch]
-- apiGroups: [batch]
-  resources: [cronjobs]
-  verbs: [list, watch]
-- apiGroups: [autoscaling]
-  resources: [horizontalpodautoscalers]
+  resources: [replicasets]
   verbs: [list, watch]
 - apiGroups: [tidewheel.dev]
-  resources: [scalingschedules, calendars]
+  resources: [scalingschedules, calendars, targetkinds]
   verbs: [list, watch]
 - apiGroups: [api.scaler.com]
   resources: [scalers]
@@ -24,7 +18,7 @@
 - apiGroups: [cce.baidubce.com]
   resources: [cronhpas]
   verbs: [list, watch]
-{{- range .Values.scalableKinds }}
+{{- range include "tidewheel.targetKinds" . | fromYamlArray }}
 - apiGroups: [{{ quote .group }}]
   resources: [{{ quote .resource }}]
   verbs: [list, watch]
@@ -50,6 +44,9 @@ tidewheel-scheduler{{ if ne .Values.scheduler.name "tidewheel" }}-{{ .Values.sch
 
 {{- with .Values.scheduler }}
 {{- if .enabled }}
+{{- if semverCompare "<1.23-0" $.Capabilities.KubeVersion.Version }}
+{{- fail (printf "The pod scheduler needs Kubernetes 1.23, and this is %s. Set scheduler.enabled=false." $.Capabilities.KubeVersion.Version) }}
+{{- end }}
 {{- $account := "tidewheel-scheduler" }}
 {{- $name := print (include "tidewheel.qualified" $) "-scheduler" }}
 {{- $lease := include "tidewheel.schedulerLease" $ }}
@@ -57,7 +54,7 @@ tidewheel-scheduler{{ if ne .Values.scheduler.name "tidewheel" }}-{{ .Values.sch
 {{- include "tidewheel.service" (dict "root" $ "name" $account "component" "scheduler" "lease" $lease "args" $args "timeZone" ($.Values.timeZone | default "UTC") "settings" .) }}
 {{- include "tidewheel.grant" (dict "root" $ "name" (print $name "-read") "account" $account "rules" (include "tidewheel.schedulerReads" $)) }}
 {{- include "tidewheel.grant" (dict "root" $ "name" $name "account" $account "namespaces" $.Values.namespaces "rules" (include "tidewheel.schedulerWrites" $)) }}
-{{- include "tidewheel.fence" (dict "root" $ "name" $name "accounts" (list $account)
+{{- include "tidewheel.admissionPolicy" (dict "root" $ "name" $name "accounts" (list $account)
   "resources" "[{apiGroups: [''], resources: [pods, pods/status]}]"
   "top" "key in ['metadata', 'status']"
   "spec" "false"

@@ -27,7 +27,10 @@
   resourceNames: {{ toJson . }}
   {{- end }}
   verbs: [get, list, patch]
-# These two show where other releases act.
+- apiGroups: [tidewheel.dev]
+  resources: [targetkinds]
+  verbs: [list]
+# The hook reads these two to learn which namespaces other releases manage.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [tidewheel]
@@ -114,10 +117,8 @@ spec:
             {{- with .Values.namespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
-            {{- range $rule := include "tidewheel.fencedResources" . | fromYamlArray }}
-            {{- range .resources }}
-            - --resource={{ join "." (compact (list . (first $rule.apiGroups))) }}
-            {{- end }}
+            {{- range include "tidewheel.targetKinds" . | fromYamlArray }}
+            - --resource={{ join "." (compact (list .resource .group)) }}
             {{- end }}
             {{- if include "tidewheel.readsCluster" . }}
             - --resource=namespaces

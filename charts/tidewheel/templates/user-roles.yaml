@@ -10,7 +10,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
 rules:
   - apiGroups: [tidewheel.dev]
-    resources: [scalingschedules{{ if eq $role "view" }}, calendars{{ end }}]
+    resources: [scalingschedules{{ if eq $role "view" }}, calendars, targetkinds{{ end }}]
     verbs: {{ $verbs }}
   - apiGroups: [api.scaler.com]
     resources: [scalers]
@@ -20,7 +20,7 @@ rules:
     verbs: {{ $verbs }}
 {{- end }}
 {{- end }}
-{{- /* Calendars are cluster-scoped, so the view role gives nothing to a team that has it in one namespace. */}}
+{{- /* Calendars and TargetKinds are cluster-scoped, so the view role gives nothing to a team that has it in one namespace. */}}
 {{- $readers := dig "calendarReaders" (list "system:authenticated") .Values.rbac }}
 {{- if and $readers (include "tidewheel.readsCluster" .) }}
 {{- $name := print (include "tidewheel.qualified" .) "-calendars" }}
@@ -32,7 +32,7 @@ metadata:
   labels: {{- include "tidewheel.labels" . | nindent 4 }}
 rules:
   - apiGroups: [tidewheel.dev]
-    resources: [calendars]
+    resources: [calendars, targetkinds]
     verbs: [get, list, watch]
   # `tidewheel restore` must see whether an operator leads, and a team does not know in which namespace it runs.
   - apiGroups: [coordination.k8s.io]

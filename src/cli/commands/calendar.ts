@@ -1,13 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { collect } from '../inspect/flags.js';
-
-export interface CalendarFlags {
-  filename: string;
-  name: string;
-  validUntil?: string;
-  exclude?: string[];
-  workdays?: string[];
-}
+import { type CalendarFlags, collect } from '../inspect/flags.js';
 
 function parseName(text: string): string {
   if (/^[a-z0-9]+([-.][a-z0-9]+)*$/.test(text) && text.length <= 253) return text;

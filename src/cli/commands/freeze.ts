@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addNamespaceOverride } from '../inspect/flags.js';
+import { addNamespaceOverride } from './namespace-override.js';
 
 export function addFreezeCommand(program: Command): void {
   addNamespaceOverride(

@@ -1,18 +1,6 @@
 import { type Command, Option } from 'commander';
 import { parseAdminNamespaces } from '../flags.js';
-import { collect, type NamespaceFlags, parseCount, withNamespaceFlags } from '../inspect/flags.js';
-
-export interface PlanFlags extends NamespaceFlags {
-  filename?: string[];
-  recursive?: boolean;
-  from?: string;
-  to?: string;
-  timeZone?: string;
-  output: 'text' | 'json';
-  allNamespaces?: boolean;
-  adminNamespaces?: string[];
-  maxEntries?: number;
-}
+import { collect, type PlanFlags, parseCount, withNamespaceFlags } from '../inspect/flags.js';
 
 export function addPlanCommand(program: Command): void {
   const command = program

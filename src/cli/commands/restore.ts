@@ -1,15 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type NamespaceFlags, withNamespaceFlags } from '../inspect/flags.js';
-
-export interface RestoreFlags extends NamespaceFlags {
-  allNamespaces?: boolean;
-  dryRun?: boolean;
-  wakeOnly?: boolean;
-  removeOverrides?: boolean;
-  removeFinalizers?: boolean;
-  force?: boolean;
-  yes?: boolean;
-}
+import { type RestoreFlags, withNamespaceFlags } from '../inspect/flags.js';
 
 export function addRestoreCommand(program: Command): void {
   const command = program

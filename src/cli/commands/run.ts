@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { parseAdminNamespaces, type ServiceFlags, withServiceFlags } from '../flags.js';
-import { keepHeapLean } from '../lean-heap.js';
+import { keepHeapLean, optimizeLongBursts } from '../lean-heap.js';
 
 interface RunFlags extends ServiceFlags {
   adminNamespaces?: string[];
@@ -19,18 +19,22 @@ export function addRunCommand(program: Command): void {
     .option('--assume-utc', 'without TZ, use UTC, but stop if that would move an earlier controller’s objects')
     .action(async (flags: RunFlags) => {
       keepHeapLean();
-      const [{ serviceManager }, { addOperator }] = await Promise.all([
+      const [{ serviceManager }, { addOperator, OPERATOR_CLIENT }] = await Promise.all([
         import('../service.js'),
         import('../../scaling/operator/index.js'),
       ]);
       const { namespaces, adminNamespaces, dryRun } = flags;
       // A dry run that took the Lease would stop the real operator.
-      const manager = await serviceManager('tidewheel', { ...flags, leaderElect: flags.leaderElect && !dryRun });
+      const manager = await serviceManager(
+        'tidewheel',
+        { ...flags, leaderElect: flags.leaderElect && !dryRun },
+        OPERATOR_CLIENT,
+      );
       if (flags.assumeUtc && !process.env.TZ) await (await import('../assume-utc.js')).assumeUtc(manager, flags);
       // Only a pod's own account has no kubeconfig context.
       const { context, namespace } = manager.client.config;
       const ownNamespace = context === undefined ? namespace : flags.leaderElectionNamespace;
-      addOperator(manager, { namespaces, adminNamespaces, ownNamespace, dryRun });
+      addOperator(manager, { namespaces, adminNamespaces, ownNamespace, dryRun, onManyTargets: optimizeLongBursts });
       await manager.run();
     });
 }

@@ -1,13 +1,6 @@
 import type { Command } from 'commander';
-import { type ClusterFlags, parseNamespaces, withClusterFlags } from '../flags.js';
-import { collect } from '../inspect/flags.js';
-
-export interface UninstallHookFlags extends ClusterFlags {
-  releaseNamespace: string;
-  namespaces?: string[];
-  resource: string[];
-  lease: string[];
-}
+import { parseNamespaces, withClusterFlags } from '../flags.js';
+import { collect, type UninstallHookFlags } from '../inspect/flags.js';
 
 export function addUninstallHookCommand(program: Command): void {
   const command = program

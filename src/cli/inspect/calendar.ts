@@ -1,10 +1,10 @@
-import { convertIcs } from '../../scaling/inspect/ics/convert.js';
-import { calendarManifest } from '../../scaling/inspect/ics/manifest.js';
-import { readInput } from '../../scaling/inspect/input.js';
-import { MOST_CALENDAR_DATES } from '../../scaling/kinds/calendar.js';
-import { parseInstant, parseZone } from '../../scaling/timetable/index.js';
-import type { CalendarFlags } from '../commands/calendar.js';
+import { convertIcs } from '../../inspect/ics/convert.js';
+import { calendarManifest } from '../../inspect/ics/manifest.js';
+import { readInput } from '../../inspect/index.js';
+import { MAX_CALENDAR_DATES } from '../../scaling/schedules/index.js';
+import { parseInstant, parseZone } from '../../scaling/time/index.js';
 import { inFlag } from './context.js';
+import type { CalendarFlags } from './flags.js';
 import { counted, printNotes, write } from './text.js';
 
 export async function printCalendar(flags: CalendarFlags): Promise<void> {
@@ -21,9 +21,9 @@ export async function printCalendar(flags: CalendarFlags): Promise<void> {
   if (holidays.size + makeUpDays.size === 0) {
     throw new Error(`${input.name} has no all-day event to make a holiday of. Export a calendar of holidays.`);
   }
-  if (Math.max(holidays.size, makeUpDays.size) > MOST_CALENDAR_DATES) {
+  if (Math.max(holidays.size, makeUpDays.size) > MAX_CALENDAR_DATES) {
     throw new Error(
-      `${input.name} gives more than the ${MOST_CALENDAR_DATES} dates that a Calendar takes. Narrow it with --exclude or --valid-until.`,
+      `${input.name} gives more than the ${MAX_CALENDAR_DATES} dates that a Calendar takes. Narrow it with --exclude or --valid-until.`,
     );
   }
   await write([calendarManifest(name, conversion)]);

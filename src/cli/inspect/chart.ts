@@ -1,19 +1,19 @@
-import type { Plan, Step, TargetPlan } from '../../scaling/inspect/index.js';
-import { DAY, HOUR, type Instant, MINUTE, SECOND, type Zone } from '../../scaling/timetable/index.js';
+import type { Plan, Step, TargetPlan } from '../../inspect/index.js';
+import { DAY, HOUR, type Instant, MINUTE, SECOND, type Zone } from '../../scaling/time/index.js';
 import { localTime } from './text.js';
 
 const ZERO = '·';
 const BARS = '▁▂▃▄▅▆▇█';
 const LABEL_WIDTH = 'Mon 2027-01-04 '.length;
 const CELLS = 48;
-const MOST_DAY_ROWS = 32;
+const MAX_DAY_ROWS = 32;
 
 export const CHART_KEY = `A bar is the largest size in its stretch of time, against the peak (█); ${ZERO} is zero.`;
 
 /** A row a day and a cell each half hour; a short or a long plan gets one row from end to end. */
 export function chart(target: TargetPlan, plan: Plan, zone: Zone): string[] {
   const length = plan.to - plan.from;
-  return length < 12 * HOUR || length > MOST_DAY_ROWS * DAY ? strip(target, plan, zone) : days(target, plan, zone);
+  return length < 12 * HOUR || length > MAX_DAY_ROWS * DAY ? strip(target, plan, zone) : days(target, plan, zone);
 }
 
 function days(target: TargetPlan, plan: Plan, zone: Zone): string[] {

@@ -1,6 +1,6 @@
 import { Client, loadConfig } from '../../kube/index.js';
-import { localZoneName } from '../../scaling/kinds/index.js';
-import { parseZone, TimetableError, type Zone } from '../../scaling/timetable/index.js';
+import { localZoneName } from '../../scaling/schedules/index.js';
+import { parseZone, TimeError, type Zone } from '../../scaling/time/index.js';
 import type { NamespaceFlags } from './flags.js';
 
 export async function withClient<T>(
@@ -15,12 +15,12 @@ export async function withClient<T>(
   }
 }
 
-/** Names the flag in what `read` throws. */
+/** Calls `read`, and puts the flag's name before the message of a TimeError that it throws. */
 export function inFlag<T>(flag: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw error instanceof TimetableError ? new Error(`${flag}: ${error.message}`) : error;
+    throw error instanceof TimeError ? new Error(`${flag}: ${error.message}`) : error;
   }
 }
 

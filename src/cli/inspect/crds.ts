@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { scalingCrds } from '../../scaling/kinds/crds.js';
+import { scalingCrds } from '../../scaling/schedules/index.js';
 
 export function printCrds(): void {
   // kubectl reads YAML 1.1, in which more words need quotes.

@@ -1,5 +1,6 @@
+import { explain, resolveTarget, snapshotOfCluster } from '../../inspect/index.js';
+import { hidesObjects } from '../../scaling/cluster/index.js';
 import { describeTarget } from '../../scaling/engine/index.js';
-import { explain, resolveTarget, snapshotOfCluster } from '../../scaling/inspect/index.js';
 import { localZone, withClient } from './context.js';
 import { explanationText } from './explanation-text.js';
 import type { NamespaceFlags } from './flags.js';
@@ -11,10 +12,13 @@ export function printExplanation(target: string, flags: NamespaceFlags): Promise
     const now = Date.now();
     const snapshot = await snapshotOfCluster(client, { now, namespace: ref.namespace, type: ref.type });
     const explanation = explain(snapshot, ref, now);
-    const { workload, sources } = explanation.situation;
-    const isKnown = workload !== undefined || sources.length > 0;
+    const { workload, schedules } = explanation.observed;
+    const isKnown = workload !== undefined || schedules.length > 0;
     if (isKnown) await printLines(explanationText(explanation, now, explanation.zone ?? localZone()));
     printNotes(explanation.notes);
+    const access = snapshot.model.access(explanation.observed.ref.type, ref.namespace);
+    if (!workload && hidesObjects(access))
+      throw new Error(`${explanation.target} cannot be read, so its plan is unknown.`);
     if (!isKnown) throw new Error(`${describeTarget(ref)} is not found. Check the name and the namespace.`);
   });
 }

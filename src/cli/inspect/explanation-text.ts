@@ -1,34 +1,49 @@
-import { describeSize, formatOverride } from '../../scaling/engine/index.js';
-import type { Explanation, SourceStanding } from '../../scaling/inspect/index.js';
-import { formatDuration, type Instant, type Zone } from '../../scaling/timetable/index.js';
+import type { Explanation, ScheduleSummary } from '../../inspect/index.js';
+import { formatOverride, type Schedule } from '../../scaling/engine/index.js';
+import { describeProblem, describeWindowSize } from '../../scaling/messages/index.js';
+import { formatDuration, type Instant, type Zone } from '../../scaling/time/index.js';
 import { causeOf } from './plan-text.js';
 import { localTime, table } from './text.js';
 
 const WINDOW_STATES = { decides: 'open, and decides', outranked: 'open', closed: 'closed' };
-const SOURCE_STATES = { active: '', unguarded: 'not yet taken up by the operator', deleting: 'being deleted' };
+const SCHEDULE_STATES: Record<Schedule['state'], string> = {
+  active: '',
+  missingFinalizer: 'waiting for its finalizer',
+  suspended: 'suspended',
+  invalid: 'invalid',
+  deleting: 'being deleted',
+};
 
 export function explanationText(explanation: Explanation, now: Instant, zone: Zone): string[] {
-  const { target, size, reason, original, due, decision, sources, next } = explanation;
+  const { target, size, ready, reason, original, due, waitsFor, decision, schedules, next } = explanation;
   const { override } = decision;
   const when = (at: Instant): string => `${localTime(at, zone)} (in ${formatDuration(at - now)})`;
   const ending = override && (override.until === Infinity ? 'until it is removed' : `until ${when(override.until)}`);
   const facts = [
     ['Target:', target],
     ['Size:', size],
+    [
+      'Ready:',
+      ready && (explanation.observed.workload?.size.type === 'switch' ? 'no' : `${ready.ready} of ${ready.wanted}`),
+    ],
     ['Why:', reason],
     ['Original:', original],
     ['Override:', override && `${formatOverride({ ...override, until: Infinity })}, ${ending}`],
-    ['Due now:', due && `${due}. If this lasts, check that the operator is running.`],
+    [
+      'Due now:',
+      due &&
+        `${due}. ${waitsFor ? `It waits for ${waitsFor}.` : 'If this lasts, check that the operator is running, and the schedule’s Ready condition.'}`,
+    ],
   ].filter((fact): fact is string[] => fact[1] !== undefined);
 
   const changes = (next ?? []).map((entry) => [
     when(entry.at),
-    describeSize(entry.size),
+    describeWindowSize(entry.size),
     causeOf(entry) + (entry.setsOriginal ? ', as its new original' : ''),
   ]);
   return [
     ...table(facts),
-    ...sources.flatMap((standing) => ['', ...sourceText(standing, zone)]),
+    ...schedules.flatMap((summary) => ['', ...scheduleText(summary, zone)]),
     '',
     ...(changes.length > 0
       ? [`Next (${zone.name}):`, ...indented(changes)]
@@ -36,15 +51,15 @@ export function explanationText(explanation: Explanation, now: Instant, zone: Zo
   ];
 }
 
-function sourceText({ source, windows }: SourceStanding, zone: Zone): string[] {
-  const state = source.problem?.message ?? (SOURCE_STATES as Record<string, string>)[source.state] ?? source.state;
-  const jobs = source.jobs.map(({ name, size, lastFiredAt, used }) => [
+function scheduleText({ schedule, windows }: ScheduleSummary, zone: Zone): string[] {
+  const state = schedule.problem ? describeProblem(schedule.problem) : SCHEDULE_STATES[schedule.state];
+  const cronRules = schedule.cronRules.map(({ name, size, lastRunAt, used }) => [
     name,
     String(size),
-    `${lastFiredAt === undefined ? 'has not fired' : `fired ${localTime(lastFiredAt, zone)}`}${used ? ', used up' : ''}`,
+    `${lastRunAt === undefined ? 'has not run' : `last ran ${localTime(lastRunAt, zone)}`}${used ? ', used up' : ''}`,
   ]);
-  const rows = windows.map((window) => [window.name, describeSize(window.size), WINDOW_STATES[window.state]]);
-  return [`${source.key}: ${state}`, ...indented([...rows, ...jobs])];
+  const rows = windows.map((window) => [window.name, describeWindowSize(window.size), WINDOW_STATES[window.state]]);
+  return [`${schedule.key}: ${state}`, ...indented([...rows, ...cronRules])];
 }
 
 function indented(rows: string[][]): string[] {

@@ -10,6 +10,48 @@ export interface OverrideFlags extends NamespaceFlags {
   until?: string;
   clear?: boolean;
   dryRun?: boolean;
+  /** Only `wake` has these two. */
+  wait?: boolean;
+  timeout?: string;
+}
+
+export const DEFAULT_WAIT = '10m';
+
+export interface CalendarFlags {
+  filename: string;
+  name: string;
+  validUntil?: string;
+  exclude?: string[];
+  workdays?: string[];
+}
+
+export interface PlanFlags extends NamespaceFlags {
+  filename?: string[];
+  recursive?: boolean;
+  from?: string;
+  to?: string;
+  timeZone?: string;
+  output: 'text' | 'json';
+  allNamespaces?: boolean;
+  adminNamespaces?: string[];
+  maxEntries?: number;
+}
+
+export interface RestoreFlags extends NamespaceFlags {
+  allNamespaces?: boolean;
+  dryRun?: boolean;
+  wakeOnly?: boolean;
+  removeOverrides?: boolean;
+  removeFinalizers?: boolean;
+  force?: boolean;
+  yes?: boolean;
+}
+
+export interface UninstallHookFlags extends ClusterFlags {
+  releaseNamespace: string;
+  namespaces?: string[];
+  resource: string[];
+  lease: string[];
 }
 
 export function withNamespaceFlags(command: Command, help = 'the namespace (default: the kubeconfig’s)'): Command {
@@ -41,13 +83,4 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function parseCount(text: string): number {
   if (/^\d+$/.test(text.trim()) && Number(text) < 2 ** 31) return Number(text);
   throw new InvalidArgumentError('Write a whole number, from 0 to 2147483647.');
-}
-
-/** `wake` and `freeze` differ only in the word that they set. */
-export function addNamespaceOverride(command: Command, value: 'awake' | 'frozen'): void {
-  command.argument('[namespace]', 'a namespace (default: as -n), or one target as KIND/NAME');
-  withOverrideFlags(command, value === 'frozen' ? 'it is cleared' : undefined).action(
-    async (subject: string | undefined, flags: OverrideFlags) =>
-      (await import('./override.js')).setOverride(subject, value, flags),
-  );
 }

@@ -1,18 +1,22 @@
-import { OVERRIDE_LABEL } from '../../scaling/engine/index.js';
 import {
   type AppliedOverride,
   applyOverride,
+  describeNote,
   type OverridePreview,
   previewOverride,
   resolveTarget,
   snapshotOfCluster,
-} from '../../scaling/inspect/index.js';
-import { formatDuration, type Instant, parseDuration, parseInstant, type Zone } from '../../scaling/timetable/index.js';
+} from '../../inspect/index.js';
+import { OVERRIDE_LABEL } from '../../scaling/engine/index.js';
+import { formatDuration, type Instant, parseDuration, parseInstant, type Zone } from '../../scaling/time/index.js';
 import { inFlag, localZone, withClient } from './context.js';
-import type { OverrideFlags } from './flags.js';
+import { DEFAULT_WAIT, type OverrideFlags } from './flags.js';
 import { counted, localTime, printLines, printNotes, table } from './text.js';
+import { waitUntilReady } from './wait.js';
 
-/** `subject` is KIND/NAME or a namespace; absent, the current namespace. `value` is absent only with --clear. */
+/**
+ * `subject` is KIND/NAME or a namespace, and defaults to the current namespace. `value` is absent only with --clear.
+ */
 export async function setOverride(
   subject: string | undefined,
   value: number | 'awake' | 'frozen' | undefined,
@@ -21,6 +25,7 @@ export async function setOverride(
   if ([flags.for, flags.until, flags.clear].filter((flag) => flag !== undefined).length > 1) {
     throw new Error('Give only one of --for, --until and --clear.');
   }
+  const timeoutMs = waitLimitOf(flags);
   const namedNamespace = typeof value === 'string' ? namespaceIn(subject) : undefined;
   if (namedNamespace && flags.namespace && namedNamespace !== flags.namespace) {
     throw new Error(
@@ -33,7 +38,7 @@ export async function setOverride(
     const namespace = target?.namespace ?? namedNamespace ?? current;
     const now = Date.now();
     const snapshot = await snapshotOfCluster(client, { now, namespace, type: target?.type });
-    printNotes([...snapshot.notes, ...(snapshot.gaps ?? [])]);
+    printNotes([...snapshot.notes, ...(snapshot.gaps ?? [])].map(describeNote));
 
     const removal = { namespace, target, only: typeof value === 'string' ? value : undefined };
     let preview = previewOverride(snapshot, removal, now);
@@ -45,7 +50,17 @@ export async function setOverride(
     // A pipeline that wakes or freezes an environment must not go on as if it had.
     if (value === 'awake' && !flags.clear && applied.frozen) throw new Error('Nothing was woken, because of a freeze.');
     if (preview.failure) throw new Error(preview.failure);
+    const woken = preview.effects.filter(({ missed }) => !missed).map(({ ref }) => ref);
+    if (timeoutMs !== undefined) await waitUntilReady(client, { namespace, type: target?.type }, woken, timeoutMs);
   });
+}
+
+/** Undefined without --wait. */
+function waitLimitOf({ wait, timeout, clear, dryRun }: OverrideFlags): number | undefined {
+  if (!wait && timeout !== undefined) throw new Error('--timeout limits --wait. Give both.');
+  if (wait && (clear || dryRun))
+    throw new Error(`With ${clear ? '--clear' : '--dry-run'} there is nothing to wait for. Leave out --wait.`);
+  return wait ? inFlag('--timeout', () => parseDuration(timeout ?? DEFAULT_WAIT)) : undefined;
 }
 
 function namespaceIn(subject: string | undefined): string | undefined {

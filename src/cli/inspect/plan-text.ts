@@ -1,18 +1,11 @@
-import { CRON_JOB, describeSize } from '../../scaling/engine/index.js';
-import {
-  inTimeOrder,
-  isCounted,
-  type Plan,
-  type PlanEntry,
-  type TargetPlan,
-  type Usage,
-} from '../../scaling/inspect/index.js';
-import type { Zone } from '../../scaling/timetable/index.js';
+import { inTimeOrder, isCounted, type Plan, type PlanEntry, type TargetPlan, type Usage } from '../../inspect/index.js';
+import { describeWindowSize } from '../../scaling/messages/index.js';
+import type { Zone } from '../../scaling/time/index.js';
 import { CHART_KEY, chart } from './chart.js';
 import { counted, localTime, table } from './text.js';
 
-const MOST_CHARTS = 12;
-const MOST_ROWS = 200;
+const MAX_CHARTS = 12;
+const MAX_ROWS = 200;
 
 /** One entry a line. The text is put together by hand, since a plan may have millions. */
 export function* planJson(plan: Plan): Iterable<string> {
@@ -36,42 +29,43 @@ export function* planJson(plan: Plan): Iterable<string> {
   yield time === '' ? '[]\n' : '\n]\n';
 }
 
-/** Each target is shown in `zoneOf` it. */
+/** `zoneOf` gives the time zone in which a target is shown. */
 export function planText(plan: Plan, zoneOf: (target: TargetPlan) => Zone): string[] {
   if (plan.targets.length === 0) return ['Nothing is scheduled.'];
   return [...charts(plan, zoneOf), '', ...changes(plan, zoneOf), '', ...usageTable(plan)];
 }
 
-/** Targets that move alike, as a fleet of previews does, share one chart. */
+/** Targets with the same plan, such as a set of preview environments, share one chart. */
 function charts(plan: Plan, zoneOf: (target: TargetPlan) => Zone): string[] {
-  const groups = new Map<string, TargetPlan[]>();
+  const groups = new Map<string, { remarks: string; rows: string[]; targets: TargetPlan[] }>();
   let unshown = 0;
   for (const target of plan.targets) {
-    const drawing = [zoneOf(target).name + remarkOn(target), ...chart(target, plan, zoneOf(target))].join('\n');
-    const group = groups.get(drawing);
-    if (group) group.push(target);
-    else if (groups.size < MOST_CHARTS) groups.set(drawing, [target]);
+    const remarks = zoneOf(target).name + remarkOn(target);
+    const rows = chart(target, plan, zoneOf(target));
+    const key = [remarks, ...rows].join('\n');
+    const group = groups.get(key);
+    if (group) group.targets.push(target);
+    else if (groups.size < MAX_CHARTS) groups.set(key, { remarks, rows, targets: [target] });
     else unshown++;
   }
-  const lines = [...groups].flatMap(([drawing, [first, ...others]]) => {
-    const [remarks, ...rows] = drawing.split('\n');
+  const lines = [...groups.values()].flatMap(({ remarks, rows, targets: [first, ...others] }) => {
     const more = others.length > 1 ? `${others.length} more` : others[0]?.target;
     return [`${first?.target}${more ? ` and ${more}` : ''} (${remarks})`, ...rows, ''];
   });
   return [...lines, CHART_KEY, ...(unshown > 0 ? [`No chart is shown for ${counted(unshown, 'more target')}.`] : [])];
 }
 
-function remarkOn({ ref, basis, autoscaled }: TargetPlan): string {
-  if (ref.type.id === CRON_JOB.id) return '; 0 is suspended';
-  if (autoscaled) return '; the min of its HPA';
+function remarkOn({ isSwitch, basis, autoscaled }: TargetPlan): string {
+  if (isSwitch) return '; 0 is suspended';
+  if (autoscaled) return '; the min of its autoscaler';
   if (basis === 'unset') return '; it sets no size of its own, which is drawn as 1';
   return basis === 'known' ? '' : '; own size taken as 1';
 }
 
-export function causeOf({ size, cause, source, ramping, keptUp }: PlanEntry): string {
+export function causeOf({ size, cause, schedule, ramping, keptUp }: PlanEntry): string {
   if (!size)
     return keptUp ? { awake: 'kept awake', volumes: 'its volumes are protected' }[keptUp] : 'no window is open';
-  return source ? `${ramping ? 'ramp of ' : ''}${cause} (${source.kind}/${source.name})` : cause;
+  return schedule ? `${ramping ? 'ramp of ' : ''}${cause} (${schedule.kind}/${schedule.name})` : cause;
 }
 
 function changes(plan: Plan, zoneOf: (target: TargetPlan) => Zone): string[] {
@@ -81,9 +75,9 @@ function changes(plan: Plan, zoneOf: (target: TargetPlan) => Zone): string[] {
   const rows = [['TIME', 'ZONE', 'TARGET', 'SIZE', 'CAUSE']];
   for (const entry of inTimeOrder(targets)) {
     const zone = zones.get(entry.target);
-    if (!zone || rows.length > MOST_ROWS) break;
+    if (!zone || rows.length > MAX_ROWS) break;
     const end = rampEnds.get(entry);
-    const size = describeSize(entry.size) + (end ? ` to ${describeSize(end.size)}` : '');
+    const size = describeWindowSize(entry.size) + (end ? ` to ${describeWindowSize(end.size)}` : '');
     rows.push([localTime(entry.at, zone), zone.name, entry.target, size, causeOf(entry)]);
   }
   const total = targets.reduce((sum, { entries }) => sum + entries.length, 0);
@@ -91,7 +85,7 @@ function changes(plan: Plan, zoneOf: (target: TargetPlan) => Zone): string[] {
   return [...table(rows), ...rest(total, 'change', '; -o json has all')];
 }
 
-/** Keeps the first step of each ramp, and files its last under it in `ends`. */
+/** Keeps only the first step of each ramp. `ends` then maps that step to the ramp's last one. */
 function withRampsFolded(entries: readonly PlanEntry[], ends: Map<PlanEntry, PlanEntry>): PlanEntry[] {
   const kept: PlanEntry[] = [];
   for (const entry of entries) {
@@ -102,14 +96,14 @@ function withRampsFolded(entries: readonly PlanEntry[], ends: Map<PlanEntry, Pla
   return kept;
 }
 
-function rest(total: number, noun: string, mend = ''): string[] {
-  return total > MOST_ROWS ? [`… and ${counted(total - MOST_ROWS, `more ${noun}`)}${mend}`] : [];
+function rest(total: number, noun: string, fix = ''): string[] {
+  return total > MAX_ROWS ? [`… and ${counted(total - MAX_ROWS, `more ${noun}`)}${fix}`] : [];
 }
 
 function usageTable(plan: Plan): string[] {
-  const workloads = plan.targets.filter((each) => isCounted(each) && each.ref.type.id !== CRON_JOB.id);
+  const workloads = plan.targets.filter((each) => isCounted(each) && !each.isSwitch);
   if (workloads.length === 0) return [];
-  const rows = workloads.slice(0, MOST_ROWS).map((each) => [each.target, String(each.peak), ...usageCells(each)]);
+  const rows = workloads.slice(0, MAX_ROWS).map((each) => [each.target, String(each.peak), ...usageCells(each)]);
   const total = workloads.length > 1 ? [['Total', '', ...usageCells(plan)]] : [];
   const heading = ['TARGET', 'PEAK', 'REPLICA-HOURS', 'ALWAYS AT PEAK', 'SAVED'];
   return table([heading, ...rows, ...rest(workloads.length, 'target').map((line) => [line]), ...total]);

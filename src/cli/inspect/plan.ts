@@ -4,7 +4,7 @@ import {
   type Snapshot,
   snapshotOfCluster,
   snapshotOfManifests,
-} from '../../scaling/inspect/index.js';
+} from '../../inspect/index.js';
 import {
   DAY,
   type Instant,
@@ -13,9 +13,9 @@ import {
   parseZone,
   SECOND,
   type Zone,
-} from '../../scaling/timetable/index.js';
-import type { PlanFlags } from '../commands/plan.js';
+} from '../../scaling/time/index.js';
 import { inFlag, localZone, withClient } from './context.js';
+import type { PlanFlags } from './flags.js';
 import { planJson, planText } from './plan-text.js';
 import { printLines, printNotes, write } from './text.js';
 

@@ -1,4 +1,3 @@
-import type { Client } from '../../kube/index.js';
 import {
   findFinalizers,
   findOverrides,
@@ -7,7 +6,8 @@ import {
   type Restoration,
   type Scope,
   tryEach,
-} from '../../scaling/inspect/restore/index.js';
+} from '../../inspect/restore/index.js';
+import type { Client } from '../../kube/index.js';
 import { counted, printLines, printNotes, table } from './text.js';
 
 /** All that a restore has to do. */
@@ -16,7 +16,7 @@ export interface RestoreSteps {
   readonly leftovers: readonly Leftover[];
   /** What could not be read or cannot be restored. */
   readonly failures: readonly string[];
-  /** These hold up no other step: there is no size to give back, so a finalizer has nothing left to protect. */
+  /** Targets whose original is not a size. They block no other step, since there is no size to give back. */
   readonly unreadableOriginals: readonly string[];
 }
 
@@ -32,6 +32,7 @@ export async function findSteps(client: Client, scope: Scope, wanted: Wanted): P
     wanted.removeOverrides ? findOverrides(client, scope) : undefined,
     wanted.removeFinalizers ? findFinalizers(client, scope) : undefined,
   ]);
+  printNotes(held.unsearched);
   return {
     restorations: held.items,
     unreadableOriginals: held.unreadableOriginals,

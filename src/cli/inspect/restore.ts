@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline/promises';
+import { findLeaders, type Leader, mayActIn, OPERATOR_NAME } from '../../inspect/restore/index.js';
 import type { Client } from '../../kube/index.js';
-import { findLeaders, type Leader, mayActIn, OPERATOR_NAME } from '../../scaling/inspect/restore/index.js';
-import type { RestoreFlags } from '../commands/restore.js';
 import { withClient } from './context.js';
+import type { RestoreFlags } from './flags.js';
 import { carryOut, failIfAny, findSteps, printPreview, type RestoreSteps } from './restore-steps.js';
 import { printLines, printNotes } from './text.js';
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Instant, Zone } from '../../scaling/timetable/index.js';
+import type { Instant, Zone } from '../../scaling/time/index.js';
 
 /** Names and titles come from users' files, and must not steer the terminal. */
 function plain(line: string): string {

@@ -1,13 +1,7 @@
+import { findLeaders, includesKind, mayActIn, type Scope, withOperatorStopped } from '../../inspect/restore/index.js';
 import { type Client, isForbidden, kinds } from '../../kube/index.js';
-import {
-  findLeaders,
-  includesKind,
-  mayActIn,
-  type Scope,
-  withOperatorStopped,
-} from '../../scaling/inspect/restore/index.js';
-import type { UninstallHookFlags } from '../commands/uninstall-hook.js';
 import { withClient } from './context.js';
+import type { UninstallHookFlags } from './flags.js';
 import { carryOut, findSteps, type RestoreSteps } from './restore-steps.js';
 import { printNotes } from './text.js';
 

@@ -1,7 +1,15 @@
+import {
+  applyOverride,
+  changesSize,
+  describeLive,
+  lacksCalendar,
+  previewOverride,
+  UNFORESEEN,
+} from '../../inspect/index.js';
 import { type Client, type Kind, messageOf } from '../../kube/index.js';
-import { decide, describeTarget, OVERRIDE_LABEL, type Override, type Source } from '../../scaling/engine/index.js';
-import { applyOverride, describeLive, previewOverride } from '../../scaling/inspect/index.js';
-import { SOURCE_KINDS, type SourceObject } from '../../scaling/kinds/index.js';
+import { decide, describeTarget, OVERRIDE_LABEL, type Override, type Schedule } from '../../scaling/engine/index.js';
+import { describeProblem } from '../../scaling/messages/index.js';
+import { SCHEDULE_KINDS, type ScheduleObject } from '../../scaling/schedules/index.js';
 import type { Board } from '../board.js';
 import type { Cluster } from '../cluster.js';
 import { Refusal } from '../http/refusal.js';
@@ -9,8 +17,6 @@ import type { Action, ActionPreview, Effect, LabelAction, ScheduleAction } from 
 import { finite } from '../row.js';
 
 const EFFECTS_SHOWN = 100;
-/** The engine leaves a workload alone when it cannot read its plan. The operator can read it, and will act. */
-const UNFORESEEN = { after: 'unknown', obstacle: 'Its schedule or Calendar may be one that you may not read.' };
 
 interface Intent {
   readonly action: Action;
@@ -21,15 +27,15 @@ interface Intent {
 }
 
 /** Says what an action would change, and asks the cluster by a dry run whether it would allow it. */
-export async function rehearse(cluster: Cluster, board: Board, request: Action): Promise<ActionPreview> {
+export async function previewAction(cluster: Cluster, board: Board, request: Action): Promise<ActionPreview> {
   const { action, effects, planUnknown, carryOut } = intentOf(cluster, board, request);
   const outcome = await carryOut(cluster.manager.client.with({ dryRun: true })).then(
     (write) => ({ write }),
     (error) => ({ refusal: messageOf(error) }),
   );
-  const moving = effects.toSorted((a, b) => Number(a.before === a.after) - Number(b.before === b.after));
-  const shown = moving.slice(0, EFFECTS_SHOWN).map(({ target, before, after, obstacle }) => {
-    return { target, before, after, obstacle };
+  const moving = effects.toSorted((a, b) => Number(a.unchanged) - Number(b.unchanged));
+  const shown = moving.slice(0, EFFECTS_SHOWN).map(({ target, before, after, unchanged, obstacle }) => {
+    return { target, before, after, unchanged, obstacle };
   });
   return { action, effects: shown, affected: effects.length, planUnknown, ...outcome };
 }
@@ -51,7 +57,7 @@ function labelIntent(cluster: Cluster, board: Board, action: LabelAction): Inten
   }
   const now = cluster.manager.clock.now();
   const value = valueFor(action);
-  const snapshot = { ...cluster.snapshot(), unreached: target ? [] : cluster.unreached };
+  const snapshot = cluster.snapshot();
   if (typeof until === 'number' && until <= now) throw new Refusal(400, 'That end has passed. Choose a later one.');
 
   const end = typeof until === 'number' ? until : { next: undefined, never: Infinity }[until];
@@ -83,34 +89,38 @@ function valueFor({ verb, replicas, workload }: LabelAction): Override['value'] 
 }
 
 function scheduleIntent(cluster: Cluster, action: ScheduleAction): Intent {
-  const source = cluster.fleet.source(action.schedule);
-  if (!source) throw new Refusal(404, `${action.schedule} no longer exists.`);
+  const schedule = cluster.model.schedules.get(action.schedule);
+  if (!schedule) throw new Refusal(404, `${action.schedule} no longer exists.`);
   const suspend = action.verb === 'suspend';
   const state = suspend ? 'suspended' : 'active';
-  // Firings inside a suspension are not made up, so no job moves a size at the moment of resuming.
-  const changed: Source = source.problem ? source : { ...source, state, jobs: [] };
-  const { targets } = cluster.fleet.reach(source);
-  const { fleet } = cluster.snapshot();
+  // Cron runs that were missed during a suspension are skipped, so no cron rule changes a size on resuming.
+  const changed: Schedule = schedule.problem ? schedule : { ...schedule, state, cronRules: [] };
+  const { targets } = cluster.model.resolveTargets(schedule);
+  const { model } = cluster;
   const effects = targets.map((ref): Effect => {
-    const before = fleet.situation(ref);
-    const after = { ...before, sources: before.sources.map((each) => (each.key === source.key ? changed : each)) };
+    const before = model.observe(ref);
+    const after = {
+      ...before,
+      schedules: before.schedules.map((each) => (each.key === schedule.key ? changed : each)),
+    };
     const decision = decide(after, cluster.manager.clock.now());
-    const obstacle = (source.problem ?? decision.problem)?.message;
+    const problem = schedule.problem ?? decision.problem;
     return {
       target: describeTarget(ref),
       before: describeLive(before),
       after: describeLive(after, decision),
-      obstacle,
-      ...(!suspend && cluster.lacksCalendar(source) && UNFORESEEN),
+      unchanged: !changesSize(after, decision),
+      obstacle: problem && describeProblem(problem),
+      ...(!suspend && lacksCalendar(schedule) && UNFORESEEN),
     };
   });
-  const kind: Kind<SourceObject> = SOURCE_KINDS[source.kind];
+  const kind: Kind<ScheduleObject> = SCHEDULE_KINDS[schedule.kind];
   return {
     action,
     effects,
     carryOut: async (client) => {
-      await client.patch(kind, source, { spec: { suspend: suspend || null } });
-      return `${suspend ? 'Sets spec.suspend on' : 'Removes spec.suspend from'} ${source.key}.`;
+      await client.patch(kind, schedule, { spec: { suspend: suspend || null } });
+      return `${suspend ? 'Sets spec.suspend on' : 'Removes spec.suspend from'} ${schedule.key}.`;
     },
   };
 }

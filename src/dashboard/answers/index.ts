@@ -4,7 +4,7 @@ import type { Board } from '../board.js';
 import type { Cluster } from '../cluster.js';
 import { Refusal } from '../http/refusal.js';
 import type { Api } from '../protocol.js';
-import { act, rehearse } from './actions.js';
+import { act, previewAction } from './actions.js';
 import { previewManifest } from './manifest.js';
 import { Nodes } from './nodes.js';
 import { workloadDetail } from './workload.js';
@@ -53,7 +53,7 @@ export function questionsAbout(cluster: Cluster, board: Board): Map<string, Ques
     question('manifest', z.object({ text: z.string(), namespace: namespace.optional() }), (request) =>
       previewManifest(cluster, request),
     ),
-    question('rehearse', action, (request) => rehearse(cluster, board, request)),
+    question('previewAction', action, (request) => previewAction(cluster, board, request)),
     question('act', action, (request) => act(cluster, board, request)),
   ]);
 }

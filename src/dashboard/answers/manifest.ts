@@ -1,13 +1,24 @@
-import type { Situation } from '../../scaling/engine/index.js';
-import { InputError, readObjects, type Snapshot, snapshotOfManifests } from '../../scaling/inspect/index.js';
-import { Calendar, type TranslationContext, translateCalendar } from '../../scaling/kinds/index.js';
+import {
+  describeNote,
+  InputError,
+  type InputProblem,
+  type Note,
+  obstaclesOf,
+  readObjects,
+  type Snapshot,
+  snapshotOfManifests,
+} from '../../inspect/index.js';
+import type { ClusterModel } from '../../scaling/cluster/index.js';
+import type { ObservedTarget } from '../../scaling/engine/index.js';
+import { describeProblem } from '../../scaling/messages/index.js';
+import { Calendar } from '../../scaling/schedules/index.js';
 import type { Cluster } from '../cluster.js';
 import { pacer } from '../pacer.js';
-import type { Api, ManifestPreview, Row } from '../protocol.js';
+import type { Api, ManifestPreview, ManifestProblem, Row } from '../protocol.js';
 import { momentsEach, rowOf } from '../row.js';
 import { specialDays } from '../special-days.js';
 
-const MOST_ROWS = 200;
+const MAX_ROWS = 200;
 
 /** The week that a manifest would give, with the cluster's workloads and Calendars where it has none of its own. */
 export async function previewManifest(cluster: Cluster, request: Api['manifest']['request']): Promise<ManifestPreview> {
@@ -15,62 +26,78 @@ export async function previewManifest(cluster: Cluster, request: Api['manifest']
   const now = clock.now();
   const inputs = [{ name: 'manifest', text: request.text }];
   const namespace = request.namespace ?? cluster.scope.namespace ?? client.config.namespace;
-  const { fleet: live, adminNamespaces } = cluster;
+  const { model: live } = cluster;
+  const { adminNamespaces } = live;
   let snapshot: Snapshot;
   try {
-    snapshot = snapshotOfManifests(inputs, { from: now, namespace, live, adminNamespaces, calendar: lookUp(cluster) });
+    snapshot = snapshotOfManifests(inputs, {
+      from: now,
+      namespace,
+      live,
+      defaultZone: operatorZone(live),
+      adminNamespaces,
+      calendar: (name) => live.schedules.calendar(name),
+    });
   } catch (error) {
-    if (error instanceof InputError) return { problems: error.problems, rows: [], days: [], notes: [] };
+    if (error instanceof InputError)
+      return { problems: error.problems.map(problemForPage), rows: [], days: [], notes: [] };
     throw error;
   }
 
-  const { fleet, examples = [], assumed } = snapshot;
-  const situations: Situation[] = [...fleet.targets().map((ref) => fleet.situation(ref)), ...examples];
-  const shown = situations.filter(({ sources }) => sources.length > 0).slice(0, MOST_ROWS);
+  const { model, examples = [], assumed } = snapshot;
+  const targets: ObservedTarget[] = [...model.targets().map((ref) => model.observe(ref)), ...examples];
+  const shown = targets.filter(({ schedules }) => schedules.length > 0).slice(0, MAX_ROWS);
   const rows: Row[] = [];
   const pace = pacer();
-  for (const situation of shown) {
-    const { row } = rowOf(situation, now, momentsEach(shown.length));
-    const imagined = assumed?.has(row.key) || examples.includes(situation);
-    // Two selectors may read alike, and so have one key.
+  for (const target of shown) {
+    const { row } = rowOf(target, now, momentsEach(shown.length));
+    const imagined = assumed?.has(row.key) || examples.includes(target);
+    // Two selectors may have the same text, and so the same key.
     rows.push({ ...row, key: String(rows.length), usage: imagined ? undefined : row.usage });
     await pace();
   }
 
   const own = readObjects(inputs, namespace).ours.filter(({ kind }) => kind === Calendar.kind);
   const specs = new Map([...cluster.calendars.list(), ...own].map(({ metadata, spec }) => [metadata.name, spec]));
-  const obstacles = [...fleet.sources()].map((source) => fleet.reach(source));
+  const obstacles = [...model.schedules.all()].flatMap((schedule) => obstaclesOf(model, schedule));
   return {
     problems: [],
     rows,
     days: [...specs].flatMap(([name, spec]) => specialDays(name, (spec ?? {}) as Calendar['spec'], now)),
     notes: [
-      ...notesOn(snapshot),
-      ...obstacles.flatMap(({ barriers, skips }) => [...barriers, ...skips].map(({ message }) => message)),
-      ...(situations.length > MOST_ROWS
-        ? [`Only the first ${MOST_ROWS} of ${situations.length} workloads are shown.`]
-        : []),
+      ...new Set(snapshot.notes.map(noteForPage)),
+      ...obstacles.map(describeProblem),
+      ...(targets.length > MAX_ROWS ? [`Only the first ${MAX_ROWS} of ${targets.length} workloads are shown.`] : []),
     ],
   };
 }
 
-/** The snapshot's own notes on these speak of files and flags, which a page has none of. */
-function notesOn({ fleet, notes, assumed, examples }: Snapshot): string[] {
-  return [
-    [...fleet.sources()].length === 0 && 'There is no ScalingSchedule, Scaler or CronHPA here yet.',
-    assumed?.size && 'A workload that is neither here nor in the cluster is taken to have one replica.',
-    examples?.length && 'A name in { } is a selector that matches nothing yet.',
-    ...notes
-      .map((note) => note.replace(' is not in the files, and', ''))
-      .filter((note) => !/\bthe files\b|\{ \}/i.test(note)),
-  ].filter((note) => typeof note === 'string');
+/** The commands' words mention files and flags, which the page does not have. */
+function noteForPage(note: Note): string {
+  switch (note.type) {
+    case 'NoSchedules':
+      return 'There is no ScalingSchedule, Scaler or CronHPA here yet.';
+    case 'WorkloadsAssumed':
+      return 'A workload that is neither here nor in the cluster is taken to have one replica.';
+    case 'SelectorMatchesNothing':
+      return 'A name in { } is a selector that matches nothing yet.';
+    case 'NamespaceAssumed':
+      return `Namespace ${note.namespace} is assumed to allow schedules from ${note.from}.`;
+    case 'DefinedTwice':
+      return `${note.key} is defined twice. The later one counts.`;
+    default:
+      return describeNote(note);
+  }
 }
 
-function lookUp({ calendars }: Cluster): TranslationContext['calendar'] {
-  return (name) => {
-    const found = calendars.get({ name });
-    if (found) return translateCalendar(found);
-    const why = calendars.error ? 'cannot be read from the cluster' : 'is not in the cluster';
-    return { reason: 'CalendarNotFound', message: `Calendar "${name}" ${why}. Paste its manifest here too.` };
-  };
+function problemForPage({ line, field, message, cause }: InputProblem): ManifestProblem {
+  if (cause?.reason !== 'CalendarNotFound' && cause?.reason !== 'CalendarUnreadable') return { line, field, message };
+  const why = cause.reason === 'CalendarNotFound' ? 'is not in the cluster' : 'cannot be read from the cluster';
+  return { line, field, message: `Calendar "${cause.calendar}" ${why}. Paste its manifest here too.` };
+}
+
+/** The operator's TZ. It shows in the status of each schedule that names no zone. */
+function operatorZone(model: ClusterModel): string | undefined {
+  const stored = [...model.schedules.all()].map(({ key }) => model.schedules.stored(key));
+  return stored.find((object) => object?.spec?.timeZone === undefined && object?.status?.timeZone)?.status?.timeZone;
 }

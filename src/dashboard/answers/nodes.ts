@@ -1,3 +1,4 @@
+import { Multimap } from '../../common/multimap.js';
 import { kinds } from '../../kube/index.js';
 import type { Informer } from '../../runtime/index.js';
 import type { Board } from '../board.js';
@@ -17,7 +18,7 @@ interface PodGroup {
   leavesAt?: number | undefined;
 }
 
-/** Which pods last and which leave, node by node. Pods are many, so none is watched before someone asks. */
+/** Which pods last and which leave, node by node. A cluster has many pods, so the watch starts on first use. */
 export class Nodes {
   readonly #cluster: Cluster;
   readonly #board: Board;
@@ -50,19 +51,17 @@ export class Nodes {
   }
 
   #groupsByNode(pods: readonly PodFacts[], nodes: readonly string[]): Map<string, Map<string, PodGroup>> {
-    const byWorkload = new Map<string, PodFacts[]>();
-    for (const pod of pods.filter(({ node }) => node)) {
-      const siblings = byWorkload.get(pod.workload);
-      if (siblings) siblings.push(pod);
-      else byWorkload.set(pod.workload, [pod]);
-    }
+    const byWorkload = new Multimap<string, PodFacts>();
+    for (const pod of pods) byWorkload.add(pod.workload, pod);
     const now = this.#cluster.manager.clock.now();
     const byNode = new Map(nodes.map((name) => [name, new Map<string, PodGroup>()]));
-    for (const [key, siblings] of byWorkload) {
-      const standings = siblings.map(({ standing }) => standing);
-      const fates = fatesOf(standings, this.#board.entry(key)?.row, now);
-      for (const { node = '', label, standing } of siblings) {
-        const { fate = 'lasting', leavesAt } = fates.get(standing) ?? {};
+    for (const key of byWorkload.keys()) {
+      const siblings = [...byWorkload.get(key)];
+      const priorities = siblings.flatMap(({ priority }) => priority ?? []);
+      const fates = fatesOf(priorities, this.#board.entry(key)?.row, now);
+      for (const { node, label, priority } of siblings) {
+        if (!node || priority === undefined) continue;
+        const { fate = 'lasting', leavesAt } = fates.get(priority) ?? {};
         const groups = byNode.get(node) ?? new Map<string, PodGroup>();
         const id = `${label} ${fate} ${leavesAt}`;
         groups.set(id, { workload: label, fate, leavesAt, count: (groups.get(id)?.count ?? 0) + 1 });

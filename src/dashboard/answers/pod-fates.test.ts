@@ -15,25 +15,24 @@ test.each([
   ['a fall after tomorrow', [1, -1], row({ 0: 2, 25: 0 }), ['lasting', 'lasting']],
   ['an HPA may keep more than its min', [1, -1], row({ 0: 2, 5: 1 }, { autoscaled: true }), ['lasting', 'unsure']],
   ['an unreadable schedule', [0], row({}, { cut: { why: 'unreadable' } }), ['unsure']],
-])('%s', (_, standings, plan, expected) => {
-  const fates = fatesOf(standings, plan, 0);
-  const outcomes = standings.map((standing) => fates.get(standing)!);
+])('%s', (_, priorities, plan, expected) => {
+  const fates = fatesOf(priorities, plan, 0);
+  const outcomes = priorities.map((priority) => fates.get(priority)!);
   expect(outcomes.map(({ fate, leavesAt }) => (leavesAt ? leavesAt / HOUR : fate))).toEqual(expected);
 });
 
-const facts = (name: string, kind: string, ready = 'True') =>
-  podFacts({
-    metadata: {
-      name,
-      namespace: 'shop',
-      ownerReferences: [{ apiVersion: 'apps/v1', kind, name: 'db', controller: true }],
-    },
-    spec: { nodeName: 'node-1' },
-    status: { conditions: [{ type: 'Ready', status: ready }] },
-  } as any);
+function facts(name: string, kind: string, nodeName?: string) {
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind, name: 'db', controller: true }];
+  return podFacts({ metadata: { name, namespace: 'shop', ownerReferences }, spec: { nodeName } } as any);
+}
 
-test('a StatefulSet drops its highest ordinal, and a ReplicaSet an unready pod', () => {
-  expect(facts('db-10', 'StatefulSet').workload).toBe('shop/statefulset.apps/db');
-  expect(facts('db-10', 'StatefulSet').standing).toBeLessThan(facts('db-9', 'StatefulSet', 'False').standing);
-  expect(facts('a', 'ReplicaSet', 'False').standing).toBeLessThan(facts('b', 'ReplicaSet').standing);
+test('a pending pod keeps its place in a StatefulSet, and has none in a ReplicaSet', () => {
+  const pods = [facts('db-0', 'StatefulSet', 'a'), facts('db-1', 'StatefulSet'), facts('db-2', 'StatefulSet', 'a')];
+  const priorities = pods.flatMap(({ priority }) => priority ?? []);
+  expect(pods[2]!.workload).toBe('shop/statefulset.apps/db');
+  expect(fatesOf(priorities, row({ 0: 3, 5: 2 }), 0).get(pods[2]!.priority!)).toEqual({
+    fate: 'leaving',
+    leavesAt: 5 * HOUR,
+  });
+  expect(facts('web-x', 'ReplicaSet').priority).toBeUndefined();
 });

@@ -15,7 +15,7 @@ const FILES = [
 /** The built page lies beside the bundled executable, which is not where this file is when run from source. */
 const FOLDER = new URL(import.meta.url.endsWith('.ts') ? '../../../dist/bin/page/' : 'page/', import.meta.url);
 
-/** By path. Nothing that a request says ever reaches the file system. */
+/** The page's files, by their URL path. They are read in advance, so no request reaches the file system. */
 export async function loadAssets(): Promise<Map<string, Asset>> {
   const assets = new Map<string, Asset>();
   for (const [path, file, type] of FILES) assets.set(path, { type, body: await readFile(new URL(file, FOLDER)) });

@@ -13,8 +13,8 @@ export class Guard {
   }
 
   /**
-   * Another site can point a name of its own at this address, but cannot make the browser send an IP address or
-   * `localhost` as that name. The port is free, for the sake of tunnels.
+   * Stops DNS rebinding. Another site can point its own name at this address, but it cannot make the browser send an IP
+   * address or `localhost` as the Host. Any port is accepted, so that SSH tunnels work.
    */
   checkPlace({ headers: { host = '', origin } }: IncomingMessage): void {
     const name = host.toLowerCase().replace(/:\d+$/, '');

@@ -1,4 +1,4 @@
-/** A request that is answered with this status and message, and is no fault of the server's. */
+/** An error in the request, not in the server. The response has this status and message. */
 export class Refusal extends Error {
   readonly status: number;
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { ApiError, messageOf } from '../../kube/index.js';
 import type { ListenAddress } from '../../runtime/index.js';
-import { MOST_REQUEST_BYTES, type Update } from '../protocol.js';
+import { MAX_REQUEST_BYTES, type Update } from '../protocol.js';
 import { loadAssets } from './assets.js';
 import { Guard } from './guard.js';
 import { Refusal } from './refusal.js';
@@ -25,7 +25,7 @@ const HEADERS = {
 };
 
 /** A page that has stopped reading is dropped. It starts afresh when it comes back. */
-const MOST_UNREAD_BYTES = 64 * 2 ** 20;
+const MAX_UNREAD_BYTES = 64 * 2 ** 20;
 const EVERY_INTERFACE = ['0.0.0.0', '::'];
 
 export async function serve(
@@ -63,7 +63,7 @@ export async function serve(
   const host = EVERY_INTERFACE.includes(listenHost) ? '127.0.0.1' : listenHost;
   const { port } = server.address() as AddressInfo;
   return {
-    // A browser sends the fragment to nobody.
+    // The token goes in the URL's fragment, which a browser never sends to a server.
     url: `http://${host.includes(':') ? `[${host}]` : host}:${port}/#token=${guard.token}`,
     close: async () => {
       const closed = new Promise((resolve) => server.close(resolve));
@@ -83,12 +83,12 @@ function send(response: ServerResponse, status: number, body: unknown): void {
   response.writeHead(status, { 'content-type': 'application/json' }).end(text);
 }
 
-/** The parser reads no more than the length that was stated, so that alone needs checking. */
+/** Node reads no more of a body than its Content-Length, so only that header needs checking. */
 async function readBody(request: IncomingMessage): Promise<unknown> {
   const length = request.headers['content-length'];
   if (length === undefined) throw new Refusal(411, 'The request has no Content-Length. Send one.');
-  if (Number(length) > MOST_REQUEST_BYTES) {
-    throw new Refusal(413, `The request is larger than ${MOST_REQUEST_BYTES / 1024} KiB. Send less.`);
+  if (Number(length) > MAX_REQUEST_BYTES) {
+    throw new Refusal(413, `The request is larger than ${MAX_REQUEST_BYTES / 1024} KiB. Send less.`);
   }
   return json(request).catch(() => {
     throw new Refusal(400, 'The request is not JSON.');
@@ -98,7 +98,7 @@ async function readBody(request: IncomingMessage): Promise<unknown> {
 function stream(response: ServerResponse, service: Service): void {
   response.writeHead(200, { 'content-type': 'application/x-ndjson' });
   const leave = service.join((update) => {
-    if (response.writableLength > MOST_UNREAD_BYTES) response.destroy();
+    if (response.writableLength > MAX_UNREAD_BYTES) response.destroy();
     else response.write(`${JSON.stringify(update)}\n`);
   });
   response.once('close', leave);

@@ -3,7 +3,10 @@ import type { Api } from '../protocol.js';
 
 const TOKEN = 'token';
 
-/** Moves the token out of the address bar, and so out of bookmarks and screenshots. It dies with the server. */
+/**
+ * Moves the token out of the address bar, and so out of bookmarks and screenshots. The token is valid until the server
+ * stops.
+ */
 export function takeToken(): boolean {
   const token = new URLSearchParams(location.hash.slice(1)).get(TOKEN);
   if (token === null) return false;

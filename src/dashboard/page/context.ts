@@ -7,7 +7,7 @@ import type { Zone } from './time.js';
 
 export interface Page {
   readonly live: Live;
-  /** Those in the chosen namespace. */
+  /** The rows in the chosen namespace. */
   readonly rows: readonly Row[];
   readonly namespace: string | undefined;
   readonly zone: Zone;

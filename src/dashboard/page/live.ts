@@ -12,7 +12,7 @@ export interface Live {
 }
 
 const RETRY_MS = 1000;
-const LONGEST_SILENCE_MS = 15_000;
+const MAX_SILENCE_MS = 15_000;
 
 const collator = new Intl.Collator('en', { numeric: true });
 export const compareNames: (a: string, b: string) => number = collator.compare;
@@ -21,7 +21,9 @@ function byName(a: Row, b: Row): number {
   return compareNames(a.namespace, b.namespace) || compareNames(a.name, b.name) || compareNames(a.kind, b.kind);
 }
 
-/** The server's picture, kept current. A hidden tab lets go, since a browser has only six connections to a host. */
+/**
+ * The server's state, kept current. A hidden tab closes its stream, since a browser has only six connections to a host.
+ */
 export function useLive(): Live {
   const [live, setLive] = useState<Live>({
     link: 'connecting',
@@ -57,14 +59,14 @@ async function readStream(signal: AbortSignal, show: (change: Partial<Live>) => 
   const response = await request('events', { signal: AbortSignal.any([signal, silence.signal]) });
   if (!response.ok || !response.body) return response.status === 401 ? 'refused' : 'lost';
 
-  // In sorted order, but for new rows, which keeps the next sort cheap.
+  // The map stays sorted except for new rows, which keeps the next sort cheap.
   let rows = new Map<string, Row>();
   let overview: Overview | undefined;
   let changed = true;
   let timer: number | undefined;
   for await (const line of linesOf(response.body)) {
     clearTimeout(timer);
-    timer = setTimeout(() => silence.abort(), LONGEST_SILENCE_MS);
+    timer = setTimeout(() => silence.abort(), MAX_SILENCE_MS);
     const update: Update = JSON.parse(line);
     overview = update.overview ?? overview;
     for (const row of update.rows) rows.set(row.key, row);

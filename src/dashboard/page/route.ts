@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { takeToken } from './api.js';
 
-/** What is being looked at. It lives in the fragment, so that reloading and the back button work. */
+/** The view that is shown. It is kept in the URL's fragment, so that reloading and the back button work. */
 export type Route = Readonly<Partial<Record<'view' | 'namespace' | 'zone' | 'workload', string>>>;
 
 export function hrefOf(route: Route): string {

@@ -1,5 +1,4 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../../scaling/timetable/civil.js';
-import { parseZone, type Zone } from '../../scaling/timetable/zone.js';
+import { DAY, HOUR, MINUTE, parseZone, SECOND, type Zone } from '../../scaling/time/index.js';
 
 export { DAY, HOUR, MINUTE, type Zone };
 

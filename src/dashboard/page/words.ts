@@ -1,4 +1,4 @@
-import type { OverrideMark, Row } from '../protocol.js';
+import type { Row, RowOverride } from '../protocol.js';
 
 const NUMBERS = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 
@@ -10,13 +10,13 @@ export function counted(count: number, noun: string): string {
   return `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-export function sizeInWords({ kind, autoscaled, unset }: Row, size: number): string {
+export function sizeInWords({ isSwitch, autoscaled, unset }: Row, size: number): string {
   if (unset && !autoscaled && size === 1) return 'no size set';
-  if (kind === 'CronJob') return size === 0 ? 'suspended' : 'active';
+  if (isSwitch) return size === 0 ? 'suspended' : 'active';
   return `${autoscaled && size > 0 ? 'at least ' : ''}${counted(size, 'replica')}`;
 }
 
-export function overrideName({ value }: OverrideMark): string {
+export function overrideName({ value }: RowOverride): string {
   return typeof value === 'number'
     ? `Held at ${value}`
     : { awake: 'Woken', original: 'Original', frozen: 'Frozen' }[value];

@@ -34,7 +34,10 @@ export class Credentials {
     return this.#fetching;
   }
 
-  /** Forgets a refused credential, unless it was replaced already. Returns whether another try could differ. */
+  /**
+   * Forgets a credential that the server refused, unless it was replaced already. Returns whether a retry might use
+   * another.
+   */
   reject(refused: Credential): boolean {
     if (this.#current === refused) this.#current = undefined;
     const { tokenFile, clientCertificateFile, exec, oidc } = this.#config;

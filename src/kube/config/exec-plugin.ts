@@ -62,8 +62,8 @@ async function run(plugin: ExecPlugin, config: Config): Promise<string> {
     if (code !== 0) throw new Error(`it ended with ${signal ?? `status ${code}`}`);
     return output;
   } catch (cause) {
-    const mend = (child.pid === undefined && (plugin.installHint ?? 'Install it.')) || 'Log in again.';
-    throw new ConfigError(`The credential plugin ${plugin.command} failed: ${messageOf(cause)}. ${mend}`, { cause });
+    const fix = (child.pid === undefined && (plugin.installHint ?? 'Install it.')) || 'Log in again.';
+    throw new ConfigError(`The credential plugin ${plugin.command} failed: ${messageOf(cause)}. ${fix}`, { cause });
   } finally {
     clearTimeout(deadline);
   }

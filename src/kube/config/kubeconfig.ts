@@ -41,7 +41,7 @@ type Entry<S extends keyof Sections> = { name: string } & Partial<Pick<Sections,
 interface Found<S extends keyof Sections> {
   name: string;
   value: Partial<Sections[S]>;
-  /** Of the file that defines it. Its relative paths start from that file's folder. */
+  /** The path of the file that defines the entry. The entry's relative paths start from that file's folder. */
   path: string;
 }
 

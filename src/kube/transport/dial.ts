@@ -3,7 +3,7 @@ import { connect, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import type { Config } from '../config/config.js';
 import { withoutLogin } from '../config/url-login.js';
-import { hostOf, portOf, proxyFromEnvironment } from './proxy-choice.js';
+import { hostOf, ProxyError, portOf, proxyFromEnvironment } from './proxy-choice.js';
 import { type ClientIdentity, serverTls } from './tls.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -29,7 +29,7 @@ export async function dial(
     const tls = server.protocol === 'https:' && (await serverTls(config, identity, host));
     if (proxy) {
       // The error of `new URL` carries its input, password and all.
-      if (!URL.canParse(proxy)) throw new Error(`the proxy "${withoutLogin(proxy)}" is not a URL`);
+      if (!URL.canParse(proxy)) throw new ProxyError(`the proxy "${withoutLogin(proxy)}" is not a URL`);
       socket = await (await import('./tunnel.js')).openTunnel(new URL(proxy), config, signal);
     } else {
       socket = connect({ host, port, autoSelectFamily: true });

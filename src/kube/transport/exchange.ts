@@ -7,6 +7,7 @@ import { onAbort } from './aborts.js';
 import type { Connection, Outgoing } from './connection.js';
 import type { Limiter } from './limiter.js';
 import type { Pool } from './pool.js';
+import { ProxyError } from './proxy-choice.js';
 
 export interface Route {
   server: string;
@@ -32,7 +33,12 @@ export interface Reply {
   headers: IncomingHttpHeaders;
   body: Buffer;
   credential: Credential;
+  /** A 429 that asks this client to slow down. */
+  overloaded: boolean;
 }
+
+/** A webhook may deny a write with any code. Its 429 is about one object, and must not slow down every other request. */
+const WEBHOOK_DENIAL = 'admission webhook';
 
 /** One try at one request: its turn, a credential, a connection, the reply. A deadline or abort ends it at any step. */
 export class Exchange {
@@ -85,7 +91,7 @@ export class Exchange {
     const { guard, stream } = this.#options;
     guard?.();
     if (credential.authorization) this.#request.headers.authorization ??= credential.authorization;
-    const reply: Omit<Reply, 'body'> = { status: 0, headers: {}, credential };
+    const reply: Omit<Reply, 'body' | 'overloaded'> = { status: 0, headers: {}, credential };
     const chunks: Buffer[] = [];
     this.#connection = connection;
     this.#cancel = connection.send(this.#request, {
@@ -102,11 +108,10 @@ export class Exchange {
         if (this.#over) return;
         if (error) return this.#fail(this.#unreachable(error));
 
-        this.#finish(reply.status === 429 && this.#options.refusesWith429 ? 0 : reply.status);
-        this.#resolve({
-          ...reply,
-          body: chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks.splice(0)),
-        });
+        const body = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks.splice(0));
+        const overloaded = reply.status === 429 && !this.#options.refusesWith429 && !body.includes(WEBHOOK_DENIAL);
+        this.#finish(reply.status === 429 && !overloaded ? 0 : reply.status);
+        this.#resolve({ status: reply.status, headers: reply.headers, credential, body, overloaded });
       },
     });
   }
@@ -130,8 +135,8 @@ export class Exchange {
 
   #unreachable(cause: unknown): ConnectionError {
     const problem = messageOf(cause);
-    const mend = mendFor(problem);
-    return new ConnectionError(`Cannot reach the API server at ${this.#route.server}: ${problem}. ${mend}`, { cause });
+    const fix = fixFor(cause);
+    return new ConnectionError(`Cannot reach the API server at ${this.#route.server}: ${problem}. ${fix}`, { cause });
   }
 
   #fail(error: unknown): void {
@@ -149,9 +154,9 @@ export class Exchange {
   }
 }
 
-function mendFor(problem: string): string {
-  const certificate = /certificate/i.test(problem);
-  if (problem.startsWith('the proxy')) {
+function fixFor(cause: unknown): string {
+  const certificate = /certificate/i.test(messageOf(cause));
+  if (cause instanceof ProxyError) {
     return certificate ? 'Name its CA in SSL_CERT_FILE.' : 'Check proxy-url in the kubeconfig, or HTTPS_PROXY.';
   }
   return certificate

@@ -12,7 +12,7 @@ export class Pool {
   readonly #closing = new AbortController();
   #connections: Connection[] = [];
   #identity: ClientIdentity = {};
-  /** Shared by all who wait, unless each needs a socket of its own. */
+  /** The connection that is being opened. Waiting requests share it, unless each needs a socket of its own. */
   #opening: Promise<void> | undefined;
   #multiplexed = true;
 
@@ -21,14 +21,14 @@ export class Pool {
     setMaxListeners(0, this.#closing.signal);
   }
 
-  /** A certificate belongs to a connection, so all who wait for one follow the latest. */
+  /** A client certificate belongs to a connection, so every waiting request uses the latest one. */
   identify(identity: ClientIdentity): void {
     if (identity.certificate === this.#identity.certificate) return;
     this.#identity = identity;
     for (const connection of this.#connections) connection.retire();
   }
 
-  /** The caller must send at once, or ask again. */
+  /** The caller must send on the connection at once, or ask again, because another request may take its room. */
   available(): Connection | undefined {
     return this.#connections.find((connection) => connection.hasRoom);
   }
@@ -44,7 +44,7 @@ export class Pool {
     return opening;
   }
 
-  /** After a deadline passes, the link or the handshake that was waited on is not trusted with the next try. */
+  /** Called after a timeout, so that the next try does not use the same connection or handshake. */
   distrust(connection: Connection | undefined): void {
     if (connection) connection.retire();
     else this.#opening = undefined;

@@ -1,4 +1,8 @@
 import { BlockList, isIP } from 'node:net';
+import { splitHostPort } from '../host-port.js';
+
+/** The proxy failed, so the API server behind it was never reached. */
+export class ProxyError extends Error {}
 
 export function hostOf(url: URL): string {
   return url.hostname.replace(/^\[|\]$/g, '');
@@ -20,9 +24,9 @@ export function proxyFromEnvironment(server: URL, env: NodeJS.ProcessEnv): strin
 function exempts(exemption: string, server: URL): boolean {
   if (exemption === '*') return true;
   const host = hostOf(server);
-  const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]+)):(\d+)$/.exec(exemption) ?? [];
-  if (port && Number(port) !== portOf(server)) return false;
-  const [pattern = '', prefix] = (bracketed ?? plain ?? exemption).split('/');
+  const withPort = splitHostPort(exemption);
+  if (withPort && withPort.port !== portOf(server)) return false;
+  const [pattern = '', prefix] = (withPort?.host ?? exemption).split('/');
 
   const version = isIP(pattern);
   if (version === 0) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiError, ConnectionError } from '../errors.js';
-import type { ExchangeOptions } from './exchange.js';
+import type { ExchangeOptions, Reply } from './exchange.js';
 
 /** An API server that sheds connections refuses a request a few times at most. More is a sign to slow down. */
 const MAX_IMMEDIATE_RESENDS = 5;
@@ -31,15 +31,13 @@ export class Retries {
     return true;
   }
 
-  async afterApiError(error: ApiError, retryAfter: string | undefined): Promise<boolean> {
-    return (
-      this.#isTemporary(error, retryAfter !== undefined) && this.#wait(1000 * Math.max(1, Number(retryAfter) || 1))
-    );
+  async afterApiError(error: ApiError, reply: Reply): Promise<boolean> {
+    return this.#isTemporary(error, reply) && this.#wait(1000 * Math.max(1, Number(reply.headers['retry-after']) || 1));
   }
 
-  #isTemporary({ code, details }: ApiError, hasRetryAfter: boolean): boolean {
-    if (code === 429) return !this.#call.refusesWith429;
-    if (code < 500 || !hasRetryAfter) return false;
+  #isTemporary({ code, details }: ApiError, { overloaded, headers }: Reply): boolean {
+    if (code === 429) return overloaded;
+    if (code < 500 || headers['retry-after'] === undefined) return false;
     // The server may never reach that version, and a new list is quicker than waiting for it.
     if (details?.causes?.some(({ reason }) => reason === 'ResourceVersionTooLarge')) return false;
     // A 503 turns the request away. After any other 5xx, such as a timeout, a write may have been made.

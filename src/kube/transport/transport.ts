@@ -88,7 +88,7 @@ export class Transport {
         continue;
       }
       const error = new ApiError(parseStatus(status, body.toString()), call.attempt);
-      if (!(await retries.afterApiError(error, headers['retry-after']))) throw error;
+      if (!(await retries.afterApiError(error, reply))) throw error;
     }
   }
 

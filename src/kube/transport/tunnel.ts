@@ -1,79 +1,63 @@
-import { once } from 'node:events';
-import { request as httpRequest } from 'node:http';
-import { request as httpsRequest } from 'node:https';
+import { EventEmitter, once } from 'node:events';
+import type { ClientRequest } from 'node:http';
 import { connect, type Socket } from 'node:net';
+import { unescape as percentDecode } from 'node:querystring';
+import { HttpsProxyAgent } from 'https-proxy-agent';
+import { SocksClient } from 'socks';
 import type { Config } from '../config/config.js';
 import { basicAuthorization } from '../config/credential.js';
 import { messageOf } from '../errors.js';
-import { hostOf, portOf } from './proxy-choice.js';
+import { hostOf, ProxyError, portOf } from './proxy-choice.js';
 import { proxyTls } from './tls.js';
 
-/** A TCP connection to the API server through a proxy. Names are resolved by the proxy. */
+/** A TCP connection to the API server through a proxy. The proxy resolves the server's name. */
 export async function openTunnel(proxy: URL, config: Config, signal: AbortSignal): Promise<Socket> {
   if (proxy.protocol === 'http:' || proxy.protocol === 'https:') return httpTunnel(proxy, config, signal);
-  if (proxy.protocol === 'socks5:' || proxy.protocol === 'socks5h:')
-    return socksTunnel(proxy, new URL(config.server), signal);
-  throw new Error(`a proxy URL starts with http, https or socks5, not ${proxy.protocol}`);
+  if (proxy.protocol === 'socks5:' || proxy.protocol === 'socks5h:') return socksTunnel(proxy, config, signal);
+  throw new ProxyError(`a proxy URL starts with http, https or socks5, not ${proxy.protocol}`);
 }
 
 async function httpTunnel(proxy: URL, config: Config, signal: AbortSignal): Promise<Socket> {
-  const server = new URL(config.server);
-  const path = `${server.hostname}:${portOf(server)}`;
-  const login = basicAuthorization(decodeURIComponent(proxy.username), decodeURIComponent(proxy.password));
-  const request = (proxy.protocol === 'https:' ? httpsRequest : httpRequest)({
-    host: hostOf(proxy),
-    port: portOf(proxy),
-    method: 'CONNECT',
-    path,
-    headers: { host: path, ...(proxy.username && { 'proxy-authorization': login }) },
-    ...(proxy.protocol === 'https:' && (await proxyTls(config, hostOf(proxy)))),
-    agent: false,
-    signal,
+  const login = basicAuthorization(percentDecode(proxy.username), percentDecode(proxy.password));
+  const tls = proxy.protocol === 'https:' ? await proxyTls(config, hostOf(proxy)) : {};
+  // The agent prints its URL and its options when DEBUG is set, so the login goes only in a header.
+  const headers = proxy.username ? { 'Proxy-Authorization': login } : {};
+  const agent = new HttpsProxyAgent(proxy.origin, { ...tls, headers, signal });
+
+  // The pool speaks HTTP/2 on the socket, so there is no ClientRequest. The agent needs one only to emit events on.
+  const request = new EventEmitter();
+  const [socket, [{ statusCode, statusText }]] = await Promise.all([
+    agent.connect(request as ClientRequest, { ...destinationOf(config), secureEndpoint: false }),
+    once(request, 'proxyConnect'),
+  ]).catch((cause) => {
+    throw new ProxyError(`the proxy ${proxy.host} failed with ${messageOf(cause)}`, { cause });
   });
-  const [response, socket] = await once(request.end(), 'connect').catch((cause) => {
-    throw new Error(`the proxy ${proxy.host} failed with ${messageOf(cause)}`, { cause });
-  });
-  if (response.statusCode === 200) return socket;
+  if (statusCode === 200) return socket;
   socket.destroy();
-  throw new Error(`the proxy ${proxy.host} answered ${response.statusCode} ${response.statusMessage}`);
+  throw new ProxyError(`the proxy ${proxy.host} answered ${statusCode} ${statusText}`);
 }
 
-const SOCKS = { version: 5, noLogin: 0, password: 2, connect: 1, ipv4: 1, name: 3, success: 0 };
-
-/** RFC 1928, with the login of RFC 1929. */
-async function socksTunnel(proxy: URL, server: URL, signal: AbortSignal): Promise<Socket> {
-  const socket = connect({ host: hostOf(proxy), port: portOf(proxy), signal });
-  const counted = (text: string): number[] => [Buffer.byteLength(text), ...Buffer.from(text)];
-  const read = async (count: number): Promise<Buffer> => {
-    for (;;) {
-      const bytes: Buffer | null = socket.read(count);
-      if (bytes?.length === count) return bytes;
-      if (bytes || socket.readableEnded) throw new Error(`the proxy ${proxy.host} closed the connection`);
-      await once(socket, 'readable', { signal });
-    }
-  };
-  const ask = async (message: number[], step: string): Promise<void> => {
-    socket.write(Buffer.from(message));
-    if ((await read(2))[1] !== SOCKS.success) throw new Error(`the proxy ${proxy.host} refused the ${step}`);
-  };
-
+async function socksTunnel(proxy: URL, config: Config, signal: AbortSignal): Promise<Socket> {
+  const address = { host: hostOf(proxy), port: portOf(proxy) };
+  // The library takes no signal, so it gets a socket that the signal destroys.
+  const socket = connect({ ...address, signal });
   try {
-    const methods = proxy.username ? [SOCKS.noLogin, SOCKS.password] : [SOCKS.noLogin];
-    socket.write(Buffer.from([SOCKS.version, methods.length, ...methods]));
-    const [, method = -1] = await read(2);
-    if (!methods.includes(method)) throw new Error(`the proxy ${proxy.host} refused the way of logging in`);
-    if (method === SOCKS.password) {
-      const login = [proxy.username, proxy.password].flatMap((part) => counted(decodeURIComponent(part)));
-      await ask([1, ...login], 'login');
-    }
-    const port = portOf(server);
-    const address = [SOCKS.name, ...counted(hostOf(server)), port >> 8, port & 0xff];
-    await ask([SOCKS.version, SOCKS.connect, 0, ...address], 'connection');
-    const [, type, firstByte = 0] = await read(3);
-    await read(2 + (type === SOCKS.name ? firstByte : type === SOCKS.ipv4 ? 3 : 15));
+    await once(socket, 'connect');
+    await SocksClient.createConnection({
+      command: 'connect',
+      proxy: { ...address, type: 5, userId: percentDecode(proxy.username), password: percentDecode(proxy.password) },
+      destination: destinationOf(config),
+      existing_socket: socket,
+    });
     return socket;
   } catch (error) {
     socket.destroy();
-    throw error;
+    // The library's error holds the password in its `options`, so it must not become the cause.
+    throw new ProxyError(`the proxy ${proxy.host} failed with ${messageOf(error)}`);
   }
+}
+
+function destinationOf(config: Config): { host: string; port: number } {
+  const server = new URL(config.server);
+  return { host: hostOf(server), port: portOf(server) };
 }

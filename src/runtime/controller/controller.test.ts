@@ -67,3 +67,12 @@ test('predicates pass only the updates that they are about', () => {
   expect(labelsChanged(update({ labels: { a: '1' } }, { labels: { a: '1' }, generation: 2 }))).toBe(false);
   expect(labelsChanged(update({ labels: { a: '1' } }, { labels: { a: '2' } }))).toBe(true);
 });
+
+test('reconciles that never wait still let the event loop turn', async () => {
+  const stopping = new AbortController();
+  // The key comes back for ever, so only a turn of the event loop can stop the controller.
+  const controller: Controller = new Controller({ name: 'busy', reconcile: (key) => controller.enqueue(key) });
+  controller.enqueue('key');
+  setImmediate(() => stopping.abort());
+  await expect(controller.run(stopping.signal)).resolves.toBeUndefined();
+});

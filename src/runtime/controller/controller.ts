@@ -1,3 +1,4 @@
+import { setImmediate as yieldToIo } from 'node:timers/promises';
 import { isConflict } from '../../kube/index.js';
 import { type Backoff, whenAborted } from '../backoff.js';
 import { type Clock, systemClock } from '../clock.js';
@@ -9,7 +10,7 @@ import { type AddOptions, WorkQueue } from '../queue/work-queue.js';
 import { type ControllerMetrics, controllerMetrics, type Outcome } from './controller-metrics.js';
 import type { Predicate } from './predicates.js';
 
-/** When to look again, even if nothing changes. Each result replaces the key's earlier one; with both, the sooner wins. */
+/** When to reconcile again, even if nothing changes. Each result replaces the key's earlier one; with both, the sooner wins. */
 export interface Requeue extends AddOptions {
   /** Milliseconds. */
   requeueAfter?: number;
@@ -31,6 +32,8 @@ export interface ControllerOptions extends Surroundings {
   reconcile(key: string): ReconcileResult;
   /** How many keys are reconciled at once. Default 1. */
   workers?: number;
+  /** Keys of one group, such as a namespace, get a fair share of the workers. See `WorkQueueOptions`. */
+  groupOf?: (key: string) => string;
   backoff?: Backoff;
   metrics?: Metrics;
 }
@@ -42,27 +45,37 @@ export interface TriggerOptions<T> extends AddOptions {
 /** Gives the keys that an object concerns. In an update it is asked about the old object too. */
 export type KeysOf<T> = (object: T, change: Change<T>) => string | readonly string[] | undefined;
 
+/** Reconciles that make no request never wait, and would keep timers, replies and the Lease from their turn. */
+const MAX_TURN_MS = 10;
+
 /** A work queue and its workers. A key is any string. */
 export class Controller {
   readonly name: string;
   readonly #reconcile: ControllerOptions['reconcile'];
-  readonly #workers: number;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #metrics: ControllerMetrics | undefined;
   readonly #queue: WorkQueue;
 
-  constructor({ name, reconcile, workers = 1, backoff, metrics, clock = systemClock, log }: ControllerOptions) {
+  constructor({
+    name,
+    reconcile,
+    workers = 1,
+    groupOf,
+    backoff,
+    metrics,
+    clock = systemClock,
+    log,
+  }: ControllerOptions) {
     if (!Number.isInteger(workers) || workers < 1) {
       throw new RangeError(`The controller ${name} needs a whole number of workers, at least 1, not ${workers}.`);
     }
     this.name = name;
     this.#reconcile = reconcile;
-    this.#workers = workers;
     this.#clock = clock;
     this.#log = (log ?? createLogger()).child({ controller: name });
     this.#metrics = metrics && controllerMetrics(metrics, name, workers);
-    this.#queue = new WorkQueue({ clock, backoff, observer: this.#metrics });
+    this.#queue = new WorkQueue({ clock, backoff, workers, groupOf, observer: this.#metrics });
   }
 
   /** No key is waiting for a worker or being reconciled. Requeues and retries that are not due do not count. */
@@ -93,25 +106,32 @@ export class Controller {
   /** Works until the signal aborts, and resolves once the reconciles under way have ended. A controller runs once. */
   async run(signal: AbortSignal): Promise<void> {
     const stopped = whenAborted(signal).then(() => this.#queue.shutDown());
-    if (!signal.aborted) await Promise.all(Array.from({ length: this.#workers }, () => this.#work()));
+    let yieldedAt = performance.now();
+    while (!signal.aborted) {
+      // The queue hands out a key only while a worker is free for it.
+      const key = await this.#queue.take();
+      if (key === undefined) break;
+      void this.#work(key);
+      if (performance.now() - yieldedAt < MAX_TURN_MS) continue;
+      await yieldToIo();
+      yieldedAt = performance.now();
+    }
     await stopped;
   }
 
-  async #work(): Promise<void> {
-    for (let key = await this.#queue.take(); key !== undefined; key = await this.#queue.take()) {
-      const startedAt = performance.now();
-      this.#metrics?.started();
-      let outcome: Outcome;
-      try {
-        outcome = this.#succeed(key, (await this.#reconcile(key)) ?? {});
-      } catch (error) {
-        outcome = this.#fail(key, error);
-      }
-      const ms = performance.now() - startedAt;
-      this.#metrics?.finished(outcome, ms);
-      this.#log.debug({ key, outcome, ms: Math.round(ms) }, 'Reconciled');
-      this.#queue.done(key);
+  async #work(key: string): Promise<void> {
+    const startedAt = performance.now();
+    this.#metrics?.started();
+    let outcome: Outcome;
+    try {
+      outcome = this.#succeed(key, (await this.#reconcile(key)) ?? {});
+    } catch (error) {
+      outcome = this.#fail(key, error);
     }
+    const ms = performance.now() - startedAt;
+    this.#metrics?.finished(outcome, ms);
+    this.#log.debug({ key, outcome, ms: Math.round(ms) }, 'Reconciled');
+    this.#queue.done(key);
   }
 
   #succeed(key: string, { requeueAt = Infinity, requeueAfter = Infinity, priority }: Requeue): Outcome {

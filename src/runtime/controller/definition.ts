@@ -38,6 +38,8 @@ interface Common {
   permissions?: readonly Permission[];
   /** How many keys are reconciled at once. Default 1. */
   workers?: number;
+  /** Keys of one group, such as a namespace, get a fair share of the workers. */
+  groupOf?: (key: string) => string;
   backoff?: Backoff;
 }
 
@@ -81,7 +83,7 @@ const MANAGE = ['create', 'update', 'patch', 'delete'];
 
 /** A controller of one kind. It needs no cluster until it is given to `manager.addController`. */
 export function defineController<T extends KubeObject>(options: ObjectControllerOptions<T>): ControllerDefinition {
-  const { for: kind, owns = [], watches = [], permissions = [], when, priority, workers, backoff } = options;
+  const { for: kind, owns = [], watches = [], permissions = [], when, priority, workers, groupOf, backoff } = options;
   const own: Watch = {
     kind,
     attach: (controller, cache) => controller.watch(cache.informer(kind), { when, priority }),
@@ -89,6 +91,7 @@ export function defineController<T extends KubeObject>(options: ObjectController
   return {
     name: options.name ?? kind.kind.toLowerCase(),
     workers,
+    groupOf,
     backoff,
     watches: [own, ...owns.map((owned) => watch(owned, (object) => ownerKeyOf(object, kind))), ...watches],
     permissions: [
@@ -111,11 +114,11 @@ export function buildController(
   context: ReconcileContext,
   metrics: Metrics,
 ): Controller {
-  const { name, workers, backoff, watches = [] } = definition;
-  const { clock, log, cache } = context;
+  const { name, workers, groupOf, backoff, watches = [] } = definition;
+  const { client, cache, events, clock, log, signal } = context;
   const reconcile = (key: string): ReconcileResult =>
-    definition.reconcile(key, { ...context, log: log.child({ controller: name, key }) });
-  const controller = new Controller({ name, workers, backoff, clock, log, metrics, reconcile });
+    definition.reconcile(key, { client, cache, events, clock, signal, log: log.child({ controller: name, key }) });
+  const controller = new Controller({ name, workers, groupOf, backoff, clock, log, metrics, reconcile });
   for (const watched of watches) watched.attach(controller, cache);
   return controller;
 }

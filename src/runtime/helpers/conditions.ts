@@ -17,7 +17,7 @@ export interface ConditionUpdate extends Pick<Condition, 'type' | 'reason' | 'ob
   message?: string;
 }
 
-const LONGEST_MESSAGE = 32_768;
+const MAX_MESSAGE_LENGTH = 32_768;
 
 /** The standard list, keyed by type, for a status schema. */
 export function conditionsSchema(): z.ZodType<Condition[], Condition[]> {
@@ -25,7 +25,7 @@ export function conditionsSchema(): z.ZodType<Condition[], Condition[]> {
     type: z.string().max(316).describe('What the condition is about, such as Ready.'),
     status: z.enum(['True', 'False', 'Unknown']).describe('Whether the condition holds.'),
     reason: z.string().min(1).max(1024).describe('Why, in one CamelCase word.'),
-    message: z.string().max(LONGEST_MESSAGE).describe('Why, for people.'),
+    message: z.string().max(MAX_MESSAGE_LENGTH).describe('Why, for people.'),
     lastTransitionTime: z.iso.datetime({ offset: true }).describe('When the status last changed.'),
     observedGeneration: z.int().min(0).optional().describe('The metadata.generation that this was judged from.'),
   });
@@ -52,7 +52,7 @@ export function setCondition(
     type,
     status,
     reason,
-    message: message.slice(0, LONGEST_MESSAGE),
+    message: message.slice(0, MAX_MESSAGE_LENGTH),
     lastTransitionTime: before?.status === status ? before.lastTransitionTime : formatTime(now),
     ...(observedGeneration !== undefined && { observedGeneration }),
   };

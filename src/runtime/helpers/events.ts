@@ -42,7 +42,7 @@ interface Series {
   name?: string;
 }
 
-/** An object's allowance, and its latest series. */
+/** One object's rate limit, and its latest series. */
 interface History {
   tokens: number;
   refilledAt: number;
@@ -53,7 +53,7 @@ const BURST = 25;
 const REFILL_MS = 60_000;
 const OBJECTS_REMEMBERED = 4096;
 const SERIES_REMEMBERED = 8;
-const LONGEST_MESSAGE = 1024;
+const MAX_MESSAGE_LENGTH = 1024;
 const TRIES = 4;
 
 /** Records Events in the background. Repeats raise one Event's count; an object gets 25 at once, then one a minute. */
@@ -93,7 +93,7 @@ export class EventRecorder {
   #record(kind: Kind, { metadata }: EventSubject, type: string, reason: string, text: string): void {
     const { name, namespace, uid } = metadata;
     const now = this.#clock.now();
-    const message = text.slice(0, LONGEST_MESSAGE);
+    const message = text.slice(0, MAX_MESSAGE_LENGTH);
     const history = this.#historyOf(uid, now);
     let series = history.series.find((old) => old.reason === reason && old.message === message && old.type === type);
     if (!series) {
@@ -178,7 +178,9 @@ export class EventRecorder {
     await this.#client.create(kinds.Event, event, { metadataOnly: true });
   }
 
-  /** Once for each cause in a row, since a burst fails thousands of Events in the same way. */
+  /**
+   * Logs a failure unless the previous one had the same cause, since a burst fails thousands of Events in the same way.
+   */
   #complain(cause: string): void {
     const gist = cause.replace(/"[^"]*"/g, '');
     if (gist !== this.#lastComplaint) this.#log.warn({}, `Events are being dropped: ${cause}`);

@@ -10,7 +10,7 @@ export function hasFinalizer({ metadata }: { metadata: Pick<ObjectMeta, 'finaliz
 
 /** Returns the object as it now is. The write is conditional, so that nobody else's finalizer is lost. */
 export async function addFinalizer<T extends KubeObject, Given extends Finalizable>(
-  client: Client,
+  client: Pick<Client, 'patch'>,
   kind: Kind<T>,
   object: Given,
   finalizer: string,
@@ -21,7 +21,7 @@ export async function addFinalizer<T extends KubeObject, Given extends Finalizab
 
 /** Conditional, like `addFinalizer`. An object that has gone already is no error. */
 export async function removeFinalizer(
-  client: Client,
+  client: Pick<Client, 'patch'>,
   kind: Kind,
   object: Finalizable,
   finalizer: string,
@@ -34,7 +34,7 @@ export async function removeFinalizer(
 }
 
 function setFinalizers(
-  client: Client,
+  client: Pick<Client, 'patch'>,
   kind: Kind,
   { metadata }: Finalizable,
   finalizers?: string[],

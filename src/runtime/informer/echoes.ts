@@ -8,10 +8,13 @@ export interface Step<T> {
   to: string;
 }
 
-/** Marks the changes that we made ourselves. An event can outrun its write's reply, so it waits for that reply. */
+/**
+ * Sets `echo` on the changes that our own writes made. A watch event can arrive before the reply to its write, so it is
+ * held back until that reply comes.
+ */
 export class Echoes<T> {
   readonly #publish: (change: Change<T>) => void;
-  /** From the version that a write of ours made, to the version that it replaced. */
+  /** Maps the version that one of our writes created to the version that it replaced. */
   readonly #ours = new Map<string, string>();
   readonly #held = new Map<string, Step<T>[]>();
 
@@ -43,7 +46,10 @@ export class Echoes<T> {
     if (from !== to) this.#ours.set(to, from);
   }
 
-  /** With two writes to a key at once, the first reply releases both: an echo may be missed, never invented. */
+  /**
+   * If two writes to a key are in flight, the first reply releases the events of both. An echo may then be reported as
+   * an ordinary change, but never the reverse.
+   */
   release(key: string): void {
     const held = this.#held.get(key) ?? [];
     this.#held.delete(key);

@@ -12,10 +12,10 @@ import {
 import { type Clock, systemClock } from '../clock.js';
 import { keyOf } from '../keys.js';
 import { createLogger, type Logger } from '../log.js';
+import { selectorText } from './list-watch.js';
 import { OwnWrites } from './own-writes.js';
 import { Reflector, type ReflectorOptions } from './reflector.js';
-import { Replica } from './replica.js';
-import { selectorText } from './source.js';
+import { Store } from './store.js';
 import { type Change, type ChangeHandler, Subscription } from './subscription.js';
 import { type Index, type IndexFunction, View } from './view.js';
 
@@ -25,6 +25,8 @@ export interface InformerOptions<S = KubeObject, M extends boolean = boolean, T 
   labelSelector?: string | LabelSelector;
   fieldSelector?: string;
   metadataOnly?: M;
+  /** Parses each object's `managedFields` at once, which is quicker for a caller that always reads them. */
+  readsManagedFields?: boolean;
   /** Its result is what is cached. It owns its argument, must be pure, and must not return undefined. */
   transform?: (object: Returned<S, M>) => T;
   /** How often handlers get an update for every object, from the cache. Default: never. */
@@ -48,7 +50,7 @@ export function createInformer<S extends KubeObject, M extends boolean = false, 
 }
 
 interface Part<T> {
-  replica: Replica<T>;
+  store: Store<T>;
   reflector: Reflector;
   writes: OwnWrites<T>;
 }
@@ -73,7 +75,7 @@ export class Informer<T> {
     options: Omit<InformerOptions, 'transform'> & Surroundings,
     transform: (object: KubeObject) => T,
   ) {
-    const { namespaces, fieldSelector = '', metadataOnly = false } = options;
+    const { namespaces, fieldSelector = '', metadataOnly = false, readsManagedFields } = options;
     const labelSelector = selectorText(options.labelSelector);
     this.kind = kind;
     this.#clock = options.clock ?? systemClock;
@@ -84,11 +86,15 @@ export class Informer<T> {
     }
     const convert = this.#guarded(transform, 'transform');
     for (const namespace of kind.namespaced && namespaces ? namespaces : ['']) {
-      const source = { client, kind, selection: { namespace, labelSelector, fieldSelector, metadataOnly } };
-      const replica = new Replica(this.#view, convert, (change) => this.#publish(change));
+      const listWatch = {
+        client,
+        kind,
+        selection: { namespace, labelSelector, fieldSelector, metadataOnly, readsManagedFields },
+      };
+      const store = new Store(this.#view, convert, (change) => this.#publish(change));
       const log = namespace ? this.#log.child({ namespace }) : this.#log;
-      const reflector = new Reflector(source, replica, options, log, () => this.#statusChanged());
-      this.#parts.set(namespace, { replica, reflector, writes: new OwnWrites(source, replica, reflector) });
+      const reflector = new Reflector(listWatch, store, options, log, () => this.#statusChanged());
+      this.#parts.set(namespace, { store, reflector, writes: new OwnWrites(listWatch, store, reflector) });
     }
   }
 
@@ -165,7 +171,7 @@ export class Informer<T> {
     this.#scheduleResync();
   }
 
-  /** For good. What is cached stays readable. */
+  /** Stops the informer permanently. What is cached stays readable. */
   stop(): void {
     this.#state = 'stopped';
     this.#cancelResync?.();
@@ -184,7 +190,7 @@ export class Informer<T> {
   }
 
   #announced(): [string, T][] {
-    return [...this.#parts.values()].flatMap(({ replica }) => [...replica.announced()]);
+    return [...this.#parts.values()].flatMap(({ store }) => [...store.announced()]);
   }
 
   #publish(change: Change<T>): void {

@@ -1,8 +1,8 @@
 import { ApiError, isKindNotServed, type KubeObject, messageOf, type WatchEvent } from '../../kube/index.js';
 import { backoffMs, pause } from '../backoff.js';
 import type { Logger } from '../log.js';
-import type { Listing } from './replica.js';
-import type { Source } from './source.js';
+import type { ListWatch } from './list-watch.js';
+import type { Listing } from './store.js';
 
 export interface ReflectorOptions {
   /** The longest silence on a watch before it is opened again. Default 90 s. */
@@ -23,12 +23,15 @@ type Step = 'list' | 'watch';
 
 const RETRY = { firstMs: 100, longestMs: 5000 };
 const STREAM_SILENCE_MS = 10_000;
-/** A watch that ends sooner is followed by a pause, which grows unless it brought something. */
+/** A server before 1.19 neither serves a streaming list nor refuses one. One that takes this long is asked its version. */
+const SLOW_STREAM_MS = 200;
+const REFUSES_STREAMS_FROM = 19;
+/** If a watch ends sooner than this, we pause before the next. The pause grows unless the watch delivered an event. */
 const HEALTHY_WATCH_MS = 5000;
 
 /** Lists, then watches from the list's version, for ever. It lists again only when the watch cannot be resumed. */
 export class Reflector {
-  readonly #source: Source;
+  readonly #listWatch: ListWatch;
   readonly #sink: Sink;
   readonly #options: ReflectorOptions;
   readonly #log: Logger;
@@ -40,8 +43,8 @@ export class Reflector {
   #failure: { step: Step; error: Error } | undefined;
   #failures = 0;
 
-  constructor(source: Source, sink: Sink, options: ReflectorOptions, log: Logger, onStatus: () => void) {
-    this.#source = source;
+  constructor(listWatch: ListWatch, sink: Sink, options: ReflectorOptions, log: Logger, onStatus: () => void) {
+    this.#listWatch = listWatch;
     this.#sink = sink;
     this.#options = options;
     this.#log = log;
@@ -86,14 +89,19 @@ export class Reflector {
     return 'watch';
   }
 
-  /** False if it did not work, for whatever reason: the paged list that follows will report a real fault. */
+  /** Returns false if the streaming list failed for any reason. The paged list that follows reports any real fault. */
   async #listByStream(): Promise<boolean> {
-    const { client, kind, selection } = this.#source;
+    const { client, kind, selection } = this.#listWatch;
     const listing = this.#sink.beginList();
     const timeoutMs = Math.min(STREAM_SILENCE_MS, this.#options.idleTimeoutMs ?? STREAM_SILENCE_MS);
+    const tooOld = new AbortController();
+    const slow = setTimeout(async () => {
+      if ((await client.discovery.minorVersion().catch(() => Infinity)) < REFUSES_STREAMS_FROM) tooOld.abort();
+    }, SLOW_STREAM_MS);
+    const signal = AbortSignal.any([this.signal, tooOld.signal]);
     let version: string | undefined;
     await client
-      .watch(kind, { ...selection, sendInitialEvents: true, timeoutMs, signal: this.signal }, ({ type, object }) => {
+      .watch(kind, { ...selection, sendInitialEvents: true, timeoutMs, signal }, ({ type, object }) => {
         if (type === 'ADDED') return listing.add(object);
         const { annotations, resourceVersion } = object.metadata;
         if (type === 'BOOKMARK' && annotations?.['k8s.io/initial-events-end']) version = resourceVersion;
@@ -101,12 +109,13 @@ export class Reflector {
         throw new Error('The initial events are over.');
       })
       .catch((err) => version ?? this.#log.debug({ err }, 'The streaming list failed; listing in pages'));
+    clearTimeout(slow);
     if (version !== undefined) listing.commit(version);
     return version !== undefined;
   }
 
   async #listByPages(): Promise<void> {
-    const { client, kind, selection } = this.#source;
+    const { client, kind, selection } = this.#listWatch;
     const listing = this.#sink.beginList();
     let version = '';
     for await (const page of client.pages(kind, {
@@ -121,7 +130,7 @@ export class Reflector {
   }
 
   async #watch(): Promise<Step> {
-    const { client, kind, selection } = this.#source;
+    const { client, kind, selection } = this.#listWatch;
     const resourceVersion = this.#sink.position;
     let openedAt: number | undefined;
     const onOpen = (): void => {
@@ -153,14 +162,14 @@ export class Reflector {
     const repeated = this.#failure?.error.message === messageOf(cause);
     this.#failure = { step, error: cause instanceof Error ? cause : new Error(messageOf(cause)) };
     if (repeated) return;
-    this.#log.warn({}, `Cannot follow ${this.#source.kind.plural}, and will keep trying. ${messageOf(cause)}`);
+    this.#log.warn({}, `Cannot follow ${this.#listWatch.kind.plural}, and will keep trying. ${messageOf(cause)}`);
     this.#onStatus();
   }
 
   #recover(): void {
     if (!this.#failure) return;
     this.#failure = undefined;
-    this.#log.info({}, `Following ${this.#source.kind.plural} again`);
+    this.#log.info({}, `Following ${this.#listWatch.kind.plural} again`);
     this.#onStatus();
   }
 }

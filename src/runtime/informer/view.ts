@@ -1,3 +1,5 @@
+import { Multimap } from '../../common/multimap.js';
+
 export type IndexFunction<T> = (object: T) => string | readonly string[] | undefined;
 
 /** Finds cached objects by a value computed from them. */
@@ -10,7 +12,7 @@ export interface Index<T> {
 
 interface Table<T> {
   valuesOf: IndexFunction<T>;
-  keysByValue: Map<string, Set<string>>;
+  keysByValue: Multimap<string, string>;
 }
 
 /** What readers see: the objects by key, and indexes that always agree with them. */
@@ -23,18 +25,20 @@ export class View<T> {
     const before = this.objects.get(key);
     if (before === object) return;
     for (const table of this.#tables) {
-      if (before !== undefined) unfile(table, key, before);
-      if (object !== undefined) file(table, key, object);
+      for (const value of valuesIn(table, before)) table.keysByValue.delete(value, key);
+      for (const value of valuesIn(table, object)) table.keysByValue.add(value, key);
     }
     if (object === undefined) this.objects.delete(key);
     else this.objects.set(key, object);
   }
 
   addIndex(valuesOf: IndexFunction<T>): Index<T> {
-    const table: Table<T> = { valuesOf, keysByValue: new Map() };
-    for (const [key, object] of this.objects) file(table, key, object);
+    const table: Table<T> = { valuesOf, keysByValue: new Multimap() };
+    for (const [key, object] of this.objects) {
+      for (const value of valuesIn(table, object)) table.keysByValue.add(value, key);
+    }
     this.#tables.add(table);
-    const keys = (value: string): string[] => [...(table.keysByValue.get(value) ?? [])];
+    const keys = (value: string): string[] => [...table.keysByValue.get(value)];
     return {
       keys,
       get: (value) =>
@@ -49,22 +53,7 @@ export class View<T> {
   }
 }
 
-function valuesIn<T>({ valuesOf }: Table<T>, object: T): readonly string[] {
-  const values = valuesOf(object) ?? [];
+function valuesIn<T>({ valuesOf }: Table<T>, object: T | undefined): readonly string[] {
+  const values = object === undefined ? [] : (valuesOf(object) ?? []);
   return typeof values === 'string' ? [values] : values;
-}
-
-function file<T>(table: Table<T>, key: string, object: T): void {
-  for (const value of valuesIn(table, object)) {
-    const keys = table.keysByValue.get(value);
-    if (keys) keys.add(key);
-    else table.keysByValue.set(value, new Set([key]));
-  }
-}
-
-function unfile<T>(table: Table<T>, key: string, object: T): void {
-  for (const value of valuesIn(table, object)) {
-    const keys = table.keysByValue.get(value);
-    if (keys?.delete(key) && keys.size === 0) table.keysByValue.delete(value);
-  }
 }

@@ -111,6 +111,6 @@ function convertUnion(branches: Schema[], at: string): Schema {
   return { ...limits, anyOf: [{ type: 'integer' }, { type: 'string' }], 'x-kubernetes-int-or-string': true };
 }
 
-function refuse(at: string, problem: string, mend: string): never {
-  throw new TypeError(`${at} ${problem}, which a CRD cannot express. ${mend}.`);
+function refuse(at: string, problem: string, fix: string): never {
+  throw new TypeError(`${at} ${problem}, which a CRD cannot express. ${fix}.`);
 }

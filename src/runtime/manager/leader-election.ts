@@ -47,7 +47,7 @@ export class LeaderElector {
   readonly #log: Logger;
   /** Our last accepted write, and when it was sent. */
   #held: { lease: Lease; monotonic: number; wall: number } | undefined;
-  /** Another's claim, and when it lapses unless it changes. */
+  /** Another process's claim on the Lease, and when it expires unless it is renewed. */
   #rival: { holder: string; claim: string; lapsesAt: number } | undefined;
   #error: Error | undefined;
 
@@ -69,7 +69,10 @@ export class LeaderElector {
     this.#log = (options.log ?? createLogger()).child({ lease: `${this.#ref.namespace}/${options.name}` });
   }
 
-  /** Judged at each call, so it is false the moment a frozen process thaws. Only the wall clock counts a suspend. */
+  /**
+   * This is computed on each call, so it is false as soon as a frozen process resumes. It also checks the wall clock,
+   * because the monotonic clock stops while the machine is suspended.
+   */
   get leading(): boolean {
     return this.#held !== undefined && this.#timeLeft() > 0 && Date.now() - this.#held.wall < this.#renewDeadlineMs;
   }
@@ -177,7 +180,7 @@ export class LeaderElector {
       }
     }
     const lease = await this.#client.find(kinds.Lease, this.#ref, this.#requestDeadline());
-    // A Lease that was deleted says nothing of its holder, who may still be working: the last claim stands.
+    // If the Lease was deleted, its holder may still be working. So we wait for the last claim that we saw to expire.
     if (lease) this.#noteRival(lease);
     if (this.#rival && performance.now() < this.#rival.lapsesAt) {
       this.#held = undefined;

@@ -119,7 +119,7 @@ export class Manager {
     const context = { client, cache, events, clock, log, signal: this.#aborting.signal };
     const controller = buildController(definition, context, this.metrics);
     this.add(async (signal) => {
-      // One that is added at run time brings informers that have not synced.
+      // A controller that is added at run time may bring informers that have not synced yet.
       await Promise.race([cache.whenSynced(), whenAborted(signal)]);
       await controller.run(signal);
     });

@@ -45,7 +45,7 @@ async function route(
 ): Promise<void> {
   if (path === '/metrics') return answer(response, 200, await registry.metrics(), registry.contentType);
   if (path !== '/healthz' && path !== '/readyz') return answer(response, 404, 'Try /healthz, /readyz or /metrics.\n');
-  // A restart mends none of these problems, so they never fail liveness.
+  // A restart fixes none of these problems, so they never fail liveness.
   const found = path === '/readyz' ? problems() : [];
   answer(response, found.length > 0 ? 503 : 200, `${found.join('\n') || 'ok'}\n`);
 }

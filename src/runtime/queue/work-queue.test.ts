@@ -154,3 +154,42 @@ test.each([
   await shutting;
   expect(await queue.take()).toBeUndefined();
 });
+
+const groupOf = (key: string) => key[0];
+
+/** Takes keys for as long as the queue hands them out, and finishes none. */
+function takeForEver(queue: WorkQueue): string[] {
+  const taken: string[] = [];
+  const take = () => void queue.take().then((key) => key && taken.push(key) && take());
+  take();
+  return taken;
+}
+
+test('groups take turns, and a key that has failed goes last', async () => {
+  const queue = new WorkQueue({ groupOf });
+  queue.retry('b0');
+  await vi.advanceTimersByTimeAsync(10);
+  for (const key of ['a1', 'a2', 'a3', 'b1', 'c1', 'c2']) queue.add(key);
+  expect(await takeAll(queue)).toEqual(['a1', 'b1', 'c1', 'a2', 'c2', 'a3', 'b0']);
+});
+
+test('a group that hangs on every worker leaves the next its equal share', async () => {
+  const queue = new WorkQueue({ groupOf, workers: 8 });
+  const taken = takeForEver(queue);
+  const startedIn = async (group: string) => {
+    for (let index = 0; index < 20; index++) queue.add(`${group}${index}`);
+    await vi.advanceTimersByTimeAsync(0);
+    return taken.filter((key) => groupOf(key) === group).length;
+  };
+  expect([await startedIn('a'), await startedIn('b'), await startedIn('c'), await startedIn('d')]).toEqual([
+    8, 4, 2, 2,
+  ]);
+});
+
+test('many groups together get no more than the workers', async () => {
+  const queue = new WorkQueue({ groupOf, workers: 8 });
+  const taken = takeForEver(queue);
+  for (const group of 'abcdefghijklmnop') for (const index of [1, 2]) queue.add(`${group}${index}`);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(taken).toEqual(['a1', 'b1', 'c1', 'd1', 'e1', 'f1', 'g1', 'h1']);
+});

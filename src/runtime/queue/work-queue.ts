@@ -1,6 +1,7 @@
 import { type Backoff, backoffMs } from '../backoff.js';
 import { type Clock, systemClock } from '../clock.js';
 import { Alarms } from './alarms.js';
+import { FairShares } from './fair-shares.js';
 import { ReadyKeys, type Ticket } from './ready-keys.js';
 
 export interface QueueObserver {
@@ -14,6 +15,10 @@ export interface WorkQueueOptions {
   clock?: Clock;
   /** Default: from 10 ms to 5 minutes. */
   backoff?: Backoff;
+  /** The most keys that are out at once. Default: as many as are taken. */
+  workers?: number;
+  /** Groups of keys take turns, and one whose keys hang does not keep the others from their share of `workers`. */
+  groupOf?: (key: string) => string;
   /** For metrics. */
   observer?: QueueObserver;
 }
@@ -31,7 +36,8 @@ export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #clock: Clock;
   readonly #ready = new ReadyKeys();
-  readonly #active = new Map<string, { priority: number; again?: Ticket }>();
+  readonly #active = new Map<string, { ticket: Ticket; again?: Ticket }>();
+  readonly #shares: FairShares;
   readonly #alarms: Alarms;
   readonly #retries = new Map<string, { failures: number; timer: NodeJS.Timeout }>();
   readonly #takers: ((key: string | undefined) => void)[] = [];
@@ -42,6 +48,7 @@ export class WorkQueue {
   constructor(options: WorkQueueOptions = {}) {
     this.#options = options;
     this.#clock = options.clock ?? systemClock;
+    this.#shares = new FairShares(options.workers ?? Infinity);
     this.#alarms = new Alarms(this.#clock, (key, priority) => this.add(key, { priority }));
   }
 
@@ -62,9 +69,10 @@ export class WorkQueue {
   add(key: string, { priority = 0 }: AddOptions = {}): void {
     if (Number.isNaN(priority)) throw new RangeError(`The priority of ${key} is not a number.`);
     if (this.#state !== 'open') return;
-    const ticket = { priority, addedAt: performance.now() };
+    const group = this.#options.groupOf?.(key) ?? '';
+    const ticket = { priority, retrying: this.#retries.has(key), group, addedAt: performance.now() };
     const active = this.#active.get(key);
-    const isNew = active ? !active.again : this.#ready.add(key, ticket);
+    const isNew = active ? !active.again : this.#makeReady(key, ticket);
     if (isNew) this.#options.observer?.added();
     if (!active) this.#dispatchSoon();
     else if (!active.again || active.again.priority < priority) active.again = ticket;
@@ -81,12 +89,12 @@ export class WorkQueue {
     this.addAt(key, this.#clock.now() + delayMs, options);
   }
 
-  /** Adds the key after a wait that doubles with each call, until `forget`. An active key keeps its priority. */
+  /** Adds the key after a wait that doubles with each call, until `forget`. It keeps its priority, and goes last within it. */
   retry(key: string): void {
     if (this.#state !== 'open') return;
     const { backoff = { firstMs: 10, longestMs: 300_000 } } = this.#options;
     const failures = this.failures(key);
-    const priority = this.#active.get(key)?.priority;
+    const priority = this.#active.get(key)?.ticket.priority;
     this.forget(key);
     const timer = setTimeout(() => this.add(key, { priority }), backoffMs(backoff, failures));
     this.#retries.set(key, { failures: failures + 1, timer });
@@ -109,9 +117,10 @@ export class WorkQueue {
   }
 
   done(key: string): void {
-    const again = this.#active.get(key)?.again;
+    const { ticket, again } = this.#active.get(key) ?? {};
     this.#active.delete(key);
-    if (again && this.#state !== 'closed') this.#ready.add(key, again);
+    if (ticket) this.#shares.finished(ticket.group);
+    if (again && this.#state !== 'closed') this.#makeReady(key, { ...again, retrying: this.#retries.has(key) });
     this.#dispatchSoon();
   }
 
@@ -125,6 +134,12 @@ export class WorkQueue {
     return this.whenIdle();
   }
 
+  #makeReady(key: string, ticket: Ticket): boolean {
+    const isNew = this.#ready.add(key, ticket);
+    if (isNew) this.#shares.added(ticket.group);
+    return isNew;
+  }
+
   /** Not at once, so that keys which are added together leave by priority, and once each. */
   #dispatchSoon(): void {
     if (this.#dispatching) return;
@@ -135,12 +150,13 @@ export class WorkQueue {
   #dispatch(): void {
     const { observer } = this.#options;
     this.#dispatching = false;
-    while (this.#takers.length > 0) {
-      const next = this.#ready.shift();
+    while (this.#takers.length > 0 && !this.#shares.full) {
+      const next = this.#ready.shift((group) => this.#shares.mayStart(group));
       if (!next) break;
-      const [key, { priority, addedAt }] = next;
-      this.#active.set(key, { priority });
-      observer?.taken(performance.now() - addedAt);
+      const [key, ticket] = next;
+      this.#active.set(key, { ticket });
+      this.#shares.started(ticket.group);
+      observer?.taken(performance.now() - ticket.addedAt);
       this.#takers.shift()?.(key);
     }
     observer?.resized(this.#ready.size);

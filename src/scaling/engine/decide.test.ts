@@ -1,7 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { observe, shapeOf, translate } from '../kinds/index.js';
-import { DEFAULT_CALENDAR } from '../timetable/index.js';
-import { AUTOSCALER, afterDecision, afterWrite, DEPLOYMENT, decide, forecast, isChange, targetType } from './index.js';
+import { AUTOSCALER, assumedKind, DEPLOYMENT, observe, targetType } from '../drivers/index.js';
+import { translate } from '../schedules/index.js';
+import { DEFAULT_CALENDAR } from '../time/index.js';
+import { afterWrite } from './after-write.js';
+import { decide } from './decide.js';
+import { afterDecision, forecast, isChange } from './forecast.js';
+import { fieldsOf, fieldValue } from './size.js';
 
 const at = (time: string) => Date.parse(`2027-01-04T${time.padEnd(8, ':00')}Z`);
 const context = { now: at('00:00'), defaultZone: 'UTC', calendar: () => DEFAULT_CALENDAR, assumeFinalizer: true };
@@ -28,22 +32,23 @@ const cronHpa = (crons: any[], name = 'jobs') =>
       metadata: { name },
       spec: {
         scaleTargetRef: { kind: 'Deployment', name: 'web' },
-        crons: crons.map((job, index) => ({ name: `j${index}`, schedule: '0 0 10 * * *', ...job })),
+        crons: crons.map((rule, index) => ({ name: `j${index}`, schedule: '0 0 10 * * *', ...rule })),
       },
     },
     context,
   );
 
-function situation(sources: any[], replicas: number, bounds?: number[], labels = {}, type = DEPLOYMENT): any {
-  const workload = observe(shapeOf(type), { metadata: { name: 'web', labels }, spec: { replicas } });
+function observed(schedules: any[], replicas: number, bounds?: number[], labels = {}, type = DEPLOYMENT): any {
+  const workload = observe(assumedKind(type), { metadata: { name: 'web', labels }, spec: { replicas } });
   const spec = { minReplicas: bounds?.[0], maxReplicas: bounds?.[1] };
-  const autoscaler = bounds && observe(shapeOf(AUTOSCALER), { metadata: { name: 'web' }, spec });
-  return { ref: workload, workload, autoscaler, sources };
+  const autoscaler = bounds && observe(assumedKind(AUTOSCALER), { metadata: { name: 'web' }, spec });
+  return { ref: workload, workload, autoscaler, schedules };
 }
 
 const settle = (start: any, ...times: string[]): any =>
   times.reduce((state, time) => afterDecision(state, decide(state, at(time))), start);
-const sizes = (state: any) => [...state.workload.size, ...(state.autoscaler?.size ?? [])];
+const numbers = (object: any) => (object ? fieldsOf(object.size).map((field) => fieldValue(object.size, field)) : []);
+const sizes = (state: any) => [...numbers(state.workload), ...numbers(state.autoscaler)];
 const changes = (state: any) =>
   [...forecast(state, at('00:00'), at('23:59'))]
     .filter(isChange)
@@ -57,9 +62,24 @@ function afterEachWrite(start: any, time: string): any[] {
 }
 
 function written(state: any, replicas: number, throughScale: boolean) {
-  const ownership = [{ ours: false, other: { manager: 'kubectl', throughScale } }];
-  return { ...state, workload: { ...state.workload, size: [replicas], ownership } };
+  const ownership = { replicas: { ours: false, other: { manager: 'kubectl', throughScale } } };
+  return { ...state, workload: { ...state.workload, size: { type: 'replicas', replicas }, ownership } };
 }
+
+it('records a scale-up by hand before it ends a ScaledObject’s pause, so that it stands after any write', () => {
+  const start = observed([schedule([{ replicas: 0 }])], 3);
+  const autoscaler = observe(assumedKind(targetType('ScaledObject')!), { metadata: { name: 'web' }, spec: {} });
+  const scaled = written(settle({ ...start, autoscaler }, '09:00'), 4, true);
+  expect(sizes(scaled)).toEqual([4, 0, 100, 0]);
+  for (const state of afterEachWrite(scaled, '10:00')) expect(sizes(settle(state, '10:00'))).toEqual([4, 0, 100, 1]);
+});
+
+it('wakes what a suspended schedule left asleep, for a window whose ramp begins at the original', () => {
+  const asleep = settle(observed([schedule([{ replicas: 0 }])], 3), '09:00');
+  const ramp = schedule([{ start: '10:00', replicas: 1, rampUp: '90m' }], {}, 'other');
+  const both = { ...asleep, schedules: [schedule([{ replicas: 0 }], { suspend: true }), ramp] };
+  expect([sizes(settle(both, '09:59')), sizes(settle(both, '10:00'))]).toEqual([[0], [3]]);
+});
 
 describe('overlap', () => {
   it.each([
@@ -70,11 +90,11 @@ describe('overlap', () => {
     [[{ minReplicas: 1, maxReplicas: 4 }], 4],
     [[{ minReplicas: 2 }], 5],
   ])('%j makes 5 replicas %i', (windows, replicas) => {
-    expect(sizes(settle(situation([schedule(windows)], 5), '09:00'))).toEqual([replicas]);
+    expect(sizes(settle(observed([schedule(windows)], 5), '09:00'))).toEqual([replicas]);
   });
 
   it('puts otherwise below a negative priority', () => {
-    const state = situation([schedule([{ replicas: 1, priority: -5 }], { otherwise: { replicas: 4 } })], 9);
+    const state = observed([schedule([{ replicas: 1, priority: -5 }], { otherwise: { replicas: 4 } })], 9);
     expect(changes(state)).toEqual(['00:00:00 4', '09:00:00 1', '17:00:00 4']);
   });
 });
@@ -89,20 +109,20 @@ describe('under an HPA', () => {
     [{ replicas: 4 }, 0, [4, 4, 10]],
     [{ maxReplicas: 4 }, 0, [0, 2, 4]],
   ])('%j on %i replicas gives %j, and all comes back', (window, replicas, held) => {
-    const open = settle(situation([schedule([window])], replicas, [2, 10]), '09:00');
+    const open = settle(observed([schedule([window])], replicas, [2, 10]), '09:00');
     expect(sizes(open)).toEqual(held);
     const closed = settle(open, '17:00');
     expect(sizes(closed)).toEqual([replicas, 2, 10]);
-    expect([closed.workload.marks, closed.autoscaler.marks]).toEqual([undefined, undefined]);
+    expect([closed.workload.holdLabels, closed.autoscaler.holdLabels]).toEqual([undefined, undefined]);
   });
 
   it('undoes a scale to zero inside a floor, and does not take zero for the original', () => {
-    const open = settle(situation([schedule([{ replicas: 4 }])], 5, [2, 10]), '09:00');
+    const open = settle(observed([schedule([{ replicas: 4 }])], 5, [2, 10]), '09:00');
     expect(sizes(settle(written(open, 0, true), '10:00', '17:00'))).toEqual([4, 2, 10]);
   });
 
-  it('lets a firing inside a window change the original bounds', () => {
-    const start = situation([cronHpa([{ targetSize: 6 }]), schedule([{ replicas: 8 }])], 8, [2, 10]);
+  it('lets a cron run inside a window change the original bounds', () => {
+    const start = observed([cronHpa([{ targetSize: 6 }]), schedule([{ replicas: 8 }])], 8, [2, 10]);
     expect(sizes(settle(start, '09:00', '10:00'))).toEqual([8, 8, 10]);
     expect(sizes(settle(start, '09:00', '10:00', '17:00'))).toEqual([8, 6, 10]);
   });
@@ -112,7 +132,7 @@ describe('a workload at zero under an HPA', () => {
   const WIDGET = targetType('W', 'a.b/v1');
   const capped = (...windows: any[]) => schedule([{ maxReplicas: 4 }, ...windows]);
   /** A write through /scale to a size that nobody owns leaves no owner. */
-  const unowned = (state: any) => ({ ...state, workload: { ...state.workload, ownership: [{ ours: false }] } });
+  const unowned = (state: any) => ({ ...state, workload: { ...state.workload, ownership: {} } });
 
   it.each([
     ['inside the window', [], '10:00'],
@@ -120,15 +140,15 @@ describe('a workload at zero under an HPA', () => {
     ['beneath a later floor', [{ start: '11:00', replicas: 3 }], '12:00'],
     ['in a later window of zero', [{ start: '11:00', replicas: 0, priority: 1 }], '12:00'],
   ])('stays awake if woken beneath a max alone, and first seen %s', (_, windows, seenAt) => {
-    const woken = written(settle(situation([capped(...windows)], 0, [2, 10]), '09:00'), 3, true);
+    const woken = written(settle(observed([capped(...windows)], 0, [2, 10]), '09:00'), 3, true);
     for (const crashed of afterEachWrite(woken, seenAt)) {
       expect(sizes(settle(crashed, seenAt, '18:00'))).toEqual([3, 2, 10]);
     }
   });
 
   it('stays awake if woken beneath a max alone whose labels are of format version 1', () => {
-    const open = settle(situation([capped()], 0, [2, 10]), '09:00');
-    const stored = afterWrite(open, { role: 'workload', marks: { ...open.workload.marks, cap: undefined } });
+    const open = settle(observed([capped()], 0, [2, 10]), '09:00');
+    const stored = afterWrite(open, { role: 'workload', holdLabels: { ...open.workload.holdLabels, cap: undefined } });
     for (const crashed of afterEachWrite(written(stored, 3, true), '18:00')) {
       expect(sizes(settle(crashed, '18:00'))).toEqual([3, 2, 10]);
     }
@@ -139,26 +159,26 @@ describe('a workload at zero under an HPA', () => {
       { end: '10:00', replicas: 0, priority: 1 },
       { start: '10:00', end: '11:00', replicas: 3 },
     ];
-    const woken = written(settle(situation([capped(...windows)], 0, [2, 10]), '09:00'), 3, true);
+    const woken = written(settle(observed([capped(...windows)], 0, [2, 10]), '09:00'), 3, true);
     expect(sizes(settle(woken, '10:00', '11:00'))).toEqual([0, 2, 4]);
   });
 
   it('goes back to zero if a floor woke it through /scale, wherever a crash came', () => {
-    const start = situation([capped({ start: '10:00', end: '11:00', replicas: 3 })], 0, [2, 10], {}, WIDGET);
+    const start = observed([capped({ start: '10:00', end: '11:00', replicas: 3 })], 0, [2, 10], {}, WIDGET);
     for (const crashed of afterEachWrite(settle(start, '09:00'), '10:00')) {
       expect(sizes(settle(unowned(crashed), '11:00', '17:00'))).toEqual([0, 2, 10]);
     }
   });
 
   it('keeps a zero that we gave back for the original, though the next floor already holds the HPA', () => {
-    const open = settle(situation([schedule([{ replicas: 4 }])], 0, [2, 10]), '09:00');
-    const late = afterWrite(open, { role: 'workload', size: [0], marks: null });
+    const open = settle(observed([schedule([{ replicas: 4 }])], 0, [2, 10]), '09:00');
+    const late = afterWrite(open, { role: 'workload', size: { type: 'replicas', replicas: 0 }, holdLabels: null });
     expect(sizes(settle(late, '10:00', '17:00'))).toEqual([0, 2, 10]);
   });
 });
 
 describe('the original', () => {
-  const open = settle(situation([schedule([{ replicas: 0 }])], 3), '09:00');
+  const open = settle(observed([schedule([{ replicas: 0 }])], 3), '09:00');
 
   it('follows a declared size, even one that is first seen at the close', () => {
     expect(sizes(settle(written(open, 7, false), '17:00'))).toEqual([7]);
@@ -169,14 +189,14 @@ describe('the original', () => {
     expect(sizes(settle(written(open, 0, false), '10:00', '17:00'))).toEqual([3]);
   });
 
-  it('follows a firing, though the first owner of the size still owns it', () => {
-    const start = written(situation([cronHpa([{ targetSize: 6 }]), schedule([{ replicas: 3 }])], 3), 3, false);
+  it('follows a cron run, though the first owner of the size still owns it', () => {
+    const start = written(observed([cronHpa([{ targetSize: 6 }]), schedule([{ replicas: 3 }])], 3), 3, false);
     expect(sizes(settle(start, '09:00', '10:00', '11:00', '17:00'))).toEqual([6]);
   });
 
   it('survives a crash after any write to a kind that takes its size through /scale', () => {
     const start = written(
-      situation([schedule([{ replicas: 0 }])], 3, undefined, {}, targetType('W', 'a.b/v1')),
+      observed([schedule([{ replicas: 0 }])], 3, undefined, {}, targetType('W', 'a.b/v1')),
       3,
       false,
     );
@@ -191,7 +211,7 @@ describe('the original', () => {
   });
 
   it('is not overwritten when it cannot be read', () => {
-    const state = situation([schedule([{ replicas: 0 }])], 3, undefined, { 'tidewheel.dev/original': 'three' });
+    const state = observed([schedule([{ replicas: 0 }])], 3, undefined, { 'tidewheel.dev/original': 'three' });
     expect(decide(state, at('09:00'))).toMatchObject({ writes: [], problem: { reason: 'BadOriginal' } });
   });
 });
@@ -199,28 +219,51 @@ describe('the original', () => {
 describe('suspension', () => {
   const suspended = schedule([{ replicas: 0 }], { suspend: true });
 
-  it('parks what the suspended object held', () => {
-    const open = settle(situation([schedule([{ replicas: 0 }])], 3), '09:00');
-    expect(sizes(settle({ ...open, sources: [suspended] }, '17:00'))).toEqual([0]);
+  it('leaves what the suspended schedule held as it is', () => {
+    const open = settle(observed([schedule([{ replicas: 0 }])], 3), '09:00');
+    expect(sizes(settle({ ...open, schedules: [suspended] }, '17:00'))).toEqual([0]);
   });
 
   it('does not keep another object’s window from closing', () => {
-    const start = situation([schedule([{ replicas: 8 }], {}, 'other'), suspended], 3);
+    const start = observed([schedule([{ replicas: 8 }], {}, 'other'), suspended], 3);
     expect(sizes(settle(start, '09:00', '17:00'))).toEqual([3]);
   });
 });
 
-describe('firings', () => {
+describe('an HPA that is created while an invalid schedule keeps a workload at 4, above its original', () => {
+  it.each([
+    [
+      [6, 10],
+      [6, 10],
+    ],
+    [
+      [2, 10],
+      [4, 10],
+    ],
+    [
+      [1, 3],
+      [4, 4],
+    ],
+  ])('has its bounds %j set to %j, and never lowered', (own, expected) => {
+    const raised = settle(observed([schedule([{ replicas: 4 }])], 2), '09:00');
+    const invalid = schedule([{ replicas: 4 }], { timeZone: 'Mars/Olympus' });
+    const state = settle({ ...raised, autoscaler: observed([], 4, own).autoscaler, schedules: [invalid] }, '10:00');
+    expect(numbers(state.autoscaler)).toEqual(expected);
+    expect(decide(state, at('10:00')).writes).toEqual([]);
+  });
+});
+
+describe('cron runs', () => {
   it('applies the latest missed one, and the largest of one second', () => {
-    const jobs = [{ targetSize: 9, schedule: '0 0 9 * * *' }, { targetSize: 2 }, { targetSize: 4 }];
-    const caughtUp = settle(situation([cronHpa(jobs)], 1), '12:00');
+    const cronRules = [{ targetSize: 9, schedule: '0 0 9 * * *' }, { targetSize: 2 }, { targetSize: 4 }];
+    const caughtUp = settle(observed([cronHpa(cronRules)], 1), '12:00');
     expect(sizes(caughtUp)).toEqual([4]);
     expect(decide(written(caughtUp, 1, true), at('12:01')).writes).toEqual([]);
   });
 
   it('uses runOnce up only by a success', () => {
     const state = settle(
-      situation(
+      observed(
         [
           cronHpa([
             { targetSize: 2, runOnce: true },
@@ -231,17 +274,17 @@ describe('firings', () => {
       ),
       '10:00',
     );
-    expect(state.sources[0].jobs.map((job: any) => job.used)).toEqual([false, true]);
+    expect(state.schedules[0].cronRules.map((rule: any) => rule.used)).toEqual([false, true]);
   });
 
-  it('does not repeat a firing that another object has since outdated', () => {
+  it('does not repeat a cron run that another object has since outdated', () => {
     const early = cronHpa([{ targetSize: 9, schedule: '0 0 9 * * *' }], 'early');
-    const state = settle(situation([early, cronHpa([{ targetSize: 2 }])], 1), '10:00');
-    expect(sizes(settle({ ...state, sources: [early, state.sources[1]] }, '10:01'))).toEqual([2]);
+    const state = settle(observed([early, cronHpa([{ targetSize: 2 }])], 1), '10:00');
+    expect(sizes(settle({ ...state, schedules: [early, state.schedules[1]] }, '10:01'))).toEqual([2]);
   });
 
-  it('holds a firing back until a freeze ends', () => {
-    const state = situation([cronHpa([{ targetSize: 4 }])], 1, undefined, {
+  it('holds a cron run back until a freeze ends', () => {
+    const state = observed([cronHpa([{ targetSize: 4 }])], 1, undefined, {
       'tidewheel.dev/override': 'frozen_until_20270104T1200Z',
     });
     expect(changes(state)).toEqual(['12:00:00 4']);
@@ -250,7 +293,7 @@ describe('firings', () => {
 
 describe('ramps', () => {
   it('arrives at the opening less the lead time, and leaves from the close', () => {
-    const state = situation([schedule([{ replicas: 5, leadTime: '5m', rampUp: '30m', rampDown: '3m' }])], 2);
+    const state = observed([schedule([{ replicas: 5, leadTime: '5m', rampUp: '30m', rampDown: '3m' }])], 2);
     expect(changes(state)).toEqual([
       '08:35:00 3',
       '08:45:00 4',
@@ -262,12 +305,12 @@ describe('ramps', () => {
   });
 
   it('ramps down to zero and back under an HPA, inside the window', () => {
-    const state = situation([schedule([{ replicas: 0, rampUp: '2m', rampDown: '2m' }])], 4, [2, 10]);
+    const state = observed([schedule([{ replicas: 0, rampUp: '2m', rampDown: '2m' }])], 4, [2, 10]);
     expect(changes(state)).toEqual(['09:01:00 1', '09:02:00 0', '16:59:00 1', '17:00:00 2']);
   });
 
   it('starts from what is wanted without the window', () => {
-    const state = situation(
+    const state = observed(
       [schedule([{ minReplicas: 6, maxReplicas: 10, rampUp: '2m' }], { otherwise: { replicas: 4 } })],
       1,
       [1, 10],
@@ -297,12 +340,12 @@ describe('a lead time or ramp on a window that lowers the size', () => {
       ['00:00:00 0', '08:44:00 1', '08:45:00 2', '17:01:00 1', '17:02:00 0'],
     ],
   ])('%s', (_, windows, expected) => {
-    expect(changes(situation([schedule(windows)], 5))).toEqual(expected);
+    expect(changes(observed([schedule(windows)], 5))).toEqual(expected);
   });
 
   it('takes whole days in a row for one window', () => {
     const weekend = schedule([{ ...night, start: undefined, end: undefined, days: 'Mon-Tue' }]);
-    const moments = [...forecast(situation([weekend], 5), at('12:00'), at('12:00') + 2 * 86_400_000)].filter(isChange);
+    const moments = [...forecast(observed([weekend], 5), at('12:00'), at('12:00') + 2 * 86_400_000)].filter(isChange);
     expect(moments.map((moment) => new Date(moment.at).toISOString())).toEqual([
       '2027-01-04T12:00:00.000Z',
       '2027-01-05T23:45:00.000Z',
@@ -310,8 +353,8 @@ describe('a lead time or ramp on a window that lowers the size', () => {
   });
 
   it('raises an HPA’s min early and lowers its max on time', () => {
-    const start = situation([schedule([{ minReplicas: 6, maxReplicas: 8, leadTime: '15m' }])], 6, [2, 10]);
-    expect(['08:45', '09:00', '16:45', '17:00'].map((time) => settle(start, time).autoscaler.size)).toEqual([
+    const start = observed([schedule([{ minReplicas: 6, maxReplicas: 8, leadTime: '15m' }])], 6, [2, 10]);
+    expect(['08:45', '09:00', '16:45', '17:00'].map((time) => numbers(settle(start, time).autoscaler))).toEqual([
       [6, 10],
       [6, 8],
       [6, 10],
@@ -320,7 +363,7 @@ describe('a lead time or ramp on a window that lowers the size', () => {
   });
 
   it('wakes early a workload whose HPA has a min of zero', () => {
-    const start = situation([schedule([{ replicas: 0, leadTime: '15m' }])], 4, [0, 10]);
+    const start = observed([schedule([{ replicas: 0, leadTime: '15m' }])], 4, [0, 10]);
     expect(sizes(settle(start, '09:00', '16:45'))).toEqual([4, 0, 10]);
   });
 });
@@ -332,8 +375,8 @@ describe('a floor of higher priority', () => {
     [{ replicas: 50 }, { replicas: 5 }, [5, 50]],
     [{ minReplicas: 30, maxReplicas: 90 }, { minReplicas: 5, maxReplicas: 10 }, [5, 10]],
   ])('over %j, %j gives an HPA of 3-20 the bounds %j', (below, above, bounds) => {
-    const start = situation([schedule([below, { ...above, priority: 1 }])], 10, [3, 20]);
-    expect(settle(start, '09:00').autoscaler.size).toEqual(bounds);
+    const start = observed([schedule([below, { ...above, priority: 1 }])], 10, [3, 20]);
+    expect(numbers(settle(start, '09:00').autoscaler)).toEqual(bounds);
   });
 });
 
@@ -350,7 +393,7 @@ describe('the override awake', () => {
     [{ replicas: 0 }, [2, 10], [3, 2, 10]],
     [{ minReplicas: 3, maxReplicas: 5 }, [2, 10], [3, 3, 10]],
   ])('in a window of %j, with the HPA %j, gives %j', (window, bounds, expected) => {
-    const open = settle(situation([schedule([window])], 3, bounds), '09:00');
+    const open = settle(observed([schedule([window])], 3, bounds), '09:00');
     expect(sizes(settle(overridden(open, 'awake'), '10:00'))).toEqual(expected);
   });
 
@@ -358,29 +401,29 @@ describe('the override awake', () => {
     [0, 3],
     [10, 10],
   ])('takes what a suspended schedule holds at %i to %i', (replicas, expected) => {
-    const open = settle(situation([schedule([{ replicas }])], 3), '09:00');
-    const suspended = { ...open, sources: [schedule([{ replicas }], { suspend: true })] };
+    const open = settle(observed([schedule([{ replicas }])], 3), '09:00');
+    const suspended = { ...open, schedules: [schedule([{ replicas }], { suspend: true })] };
     expect(sizes(settle(overridden(suspended, 'awake_until_20270104T1800Z'), '10:00', '19:00'))).toEqual([expected]);
   });
 
   it('gives way to a freeze of the Namespace', () => {
-    const open = settle(situation([schedule([{ replicas: 0 }])], 3), '09:00');
+    const open = settle(observed([schedule([{ replicas: 0 }])], 3), '09:00');
     const namespace = { name: 'default', labels: { 'tidewheel.dev/override': 'frozen' }, allowFrom: [] };
     expect(sizes(settle({ ...overridden(open, 'awake'), namespace }, '10:00'))).toEqual([0]);
   });
 
   it('holds back only a cron rule that would lower the size', () => {
     const rules = cronHpa([{ targetSize: 6 }, { targetSize: 1, schedule: '0 0 11 * * *' }]);
-    const state = overridden(situation([rules], 3), 'awake_until_20270104T1200Z');
+    const state = overridden(observed([rules], 3), 'awake_until_20270104T1200Z');
     expect(changes(state)).toEqual(['10:00:00 6', '12:00:00 1']);
   });
 });
 
 describe('a scale-up by hand', () => {
-  const scaledUp = (sources: any[], bounds?: number[]) =>
-    settle(written(settle(situation(sources, 3, bounds), '09:00'), 30, true), '10:00');
+  const scaledUp = (schedules: any[], bounds?: number[]) =>
+    settle(written(settle(observed(schedules, 3, bounds), '09:00'), 30, true), '10:00');
   const sizesAt = (state: any, ...times: string[]) =>
-    times.map((_, index) => settle(state, ...times.slice(0, index + 1)).workload.size[0]);
+    times.map((_, index) => settle(state, ...times.slice(0, index + 1)).workload.size.replicas);
 
   it('outlasts a window inside its own, and ends though another follows', () => {
     const windows = [
@@ -394,7 +437,7 @@ describe('a scale-up by hand', () => {
   it('follows an edit that makes its window longer', () => {
     const state = {
       ...scaledUp([schedule([{ replicas: 10 }])]),
-      sources: [schedule([{ replicas: 10, end: '20:00' }])],
+      schedules: [schedule([{ replicas: 10, end: '20:00' }])],
     };
     expect(sizesAt(state, '18:00', '20:00')).toEqual([30, 3]);
   });
@@ -429,15 +472,15 @@ describe('a scale-up by hand', () => {
   });
 
   it('hands a sleeping workload to its HPA, whose own moves are no scale-up', () => {
-    const sources = [schedule([{ replicas: 0 }, { start: '17:00', end: '18:00', replicas: 0 }])];
-    const moved = written(scaledUp(sources, [2, 40]), 35, true);
+    const schedules = [schedule([{ replicas: 0 }, { start: '17:00', end: '18:00', replicas: 0 }])];
+    const moved = written(scaledUp(schedules, [2, 40]), 35, true);
     expect(sizesAt(moved, '11:00')).toEqual([35]);
     expect(sizesAt(moved, '17:00', '18:00')).toEqual([0, 3]);
   });
 });
 
 describe('a max alone', () => {
-  const capped = settle(situation([schedule([{ maxReplicas: 2 }])], 3), '09:00');
+  const capped = settle(observed([schedule([{ maxReplicas: 2 }])], 3), '09:00');
 
   it.each(['10:00', '18:00'])('leaves stopped a workload that was scaled to zero, first seen at %s', (seenAt) => {
     expect(sizes(settle(written(capped, 0, true), seenAt, '18:00'))).toEqual([0]);

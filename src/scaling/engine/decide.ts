@@ -1,138 +1,162 @@
-import type { Instant } from '../timetable/index.js';
-import { demandOn } from './demand.js';
-import { baselineAfter, dueFiring, type Firing } from './firing.js';
-import { autoscalerGoal, keepingVolumes, workloadGoal } from './goal.js';
-import { sameMarks } from './marks.js';
-import type { Problem, Situation } from './model.js';
-import { baselineOf, inheritedOriginal, originalOf } from './original.js';
+import type { Instant } from '../time/index.js';
+import { afterWrite } from './after-write.js';
+import { type CronEffect, type CronRun, cronEffectAt } from './cron-run.js';
+import { desiredAt } from './desired.js';
+import type { Desired, KeepReason } from './hold.js';
+import { sameHoldLabels } from './hold-labels.js';
+import { originalsOf } from './original.js';
 import { type OverrideInForce, overrideAt } from './override.js';
-import { autoscalerInactive, obstacleIn, volumesProtected } from './problems.js';
-import { writeToClaimLabels, writeToMigrateLabels } from './relabel.js';
-import type { Baseline } from './size.js';
-import { CRON_JOB } from './target.js';
-import type { Want } from './wanted.js';
-import { afterWrite, type Disowning, disowning, type Write, writesToKeepOriginals, writesToward } from './write.js';
+import { forbidsWrites, type Problem } from './problem.js';
+import { type Reason, reasonForOwnSize } from './reason.js';
+import { writeToFixLabels } from './relabel.js';
+import type { Originals } from './size.js';
+import type { ObservedTarget } from './target.js';
+import { type Write, writesFor } from './writes.js';
 
 export interface Decision {
   /**
-   * `held` by a window or override; `free` of any; `parked` as it is, because what held it is suspended or
-   * unreadable, or because lowering it would delete volumes; `frozen` by an override.
+   * `held` by a window or an override, `free` of any, or `frozen` by an override. It is `leftAsIs` if its holder is
+   * suspended or unreadable, its original is unreadable, or lowering it would delete volumes.
    */
-  readonly standing: 'held' | 'free' | 'parked' | 'frozen';
-  readonly want?: Want | undefined;
-  /** The firing that the writes carry out. Record it with `afterFiring` once they have all succeeded. */
-  readonly firing?: Firing | undefined;
+  readonly state: 'held' | 'free' | 'leftAsIs' | 'frozen';
+  /** Why it has the size that it has once the writes are done. */
+  readonly reason: Reason;
+  /** Present while it is held. */
+  readonly desired?: Desired | undefined;
+  /** The cron run that the writes carry out. It counts as handled only once they have all succeeded. */
+  readonly cronRun?: CronRun | undefined;
   readonly override?: OverrideInForce | undefined;
   /** The target's own sizes, once the writes are done. */
-  readonly baseline: Baseline;
-  /** In order. Each rests on the object as observed, or as the write before it left it. */
+  readonly originals: Originals;
+  /** In order. Each is conditional on the object as it was observed, or as the write before it left it. */
   readonly writes: readonly Write[];
-  /** Only when there are no writes, and never urgent. */
-  readonly disownings: readonly Disowning[];
   /** Why nothing acts on the target. */
   readonly problem?: Problem | undefined;
   /** What needs a person's attention, although the decision is carried out. */
   readonly warning?: Problem | undefined;
-  /** When to look again, if nothing else changes; Infinity for never. */
-  readonly wakeAt: Instant;
+  /** When to decide again if nothing else changes. Infinity means never. */
+  readonly requeueAt: Instant;
 }
 
-/** What to write to one workload and its HPA at `now`, and when to look again. */
-export function decide(situation: Situation, now: Instant): Decision {
-  const { workload, autoscaler, extraAutoscaler } = situation;
-  const override = overrideAt(situation, now);
-  const problem = obstacleIn(situation);
-  const before = baselineOf(situation);
+/** What to write to one workload and its HPA at `now`, and why. It has no side effects, and reads no clock. */
+export function decide(target: ObservedTarget, now: Instant): Decision {
+  const { ref, workload } = target;
+  const override = overrideAt(target, now);
   const overrideEnd = override?.until ?? Infinity;
+  const problem = obstacleIn(target);
 
-  if (override?.value === 'frozen' || (workload?.unreadableOriginal ?? autoscaler?.unreadableOriginal) !== undefined) {
-    const standing = override?.value === 'frozen' ? 'frozen' : 'parked';
-    return { standing, override, baseline: before, writes: [], disownings: [], problem, wakeAt: overrideEnd };
+  // 1. Some targets get no write at all.
+  const untouched = untouchedBecause(target, override, problem);
+  if (untouched) {
+    return { ...untouched, override, originals: originalsOf(target), writes: [], problem, requeueAt: overrideEnd };
   }
 
-  const relabel = writeToClaimLabels(situation) ?? writeToMigrateLabels(situation);
-  if (relabel) {
-    const rest = decide(afterWrite(situation, relabel), now);
-    const needed = !relabel.marks || !sameMarks(relabel.marks, workload?.copiedMarks);
-    return needed ? { ...rest, writes: [relabel, ...rest.writes], disownings: [] } : rest;
+  // 2. The hold labels are put right, and the rest is decided as if that were done.
+  const fix = writeToFixLabels(target);
+  if (fix) {
+    const rest = decide(afterWrite(target, fix), now);
+    const changesNothing = fix.holdLabels && sameHoldLabels(fix.holdLabels, workload?.copiedHoldLabels);
+    return changesNothing ? rest : { ...rest, writes: [fix, ...rest.writes] };
   }
 
-  const keepsOriginal = override?.value === 'awake' || workload?.deletesVolumes === true;
+  // 3. Find the originals: the sizes in the hold labels or, without labels, the present ones. A size that someone has
+  // applied during a hold replaces the one in the label. A cron run that is due changes the originals too.
   const ignoresSchedules = problem !== undefined || override?.value === 'original';
-  const asking = ignoresSchedules ? [] : situation.sources.filter(({ state }) => state === 'active');
+  const schedules = ignoresSchedules ? [] : target.schedules.filter(({ state }) => state === 'active');
+  const mayLower = override?.value !== 'awake' && !workload?.deletesVolumes;
+  const cron = cronEffectAt(target, originalsOf(target), ignoresSchedules ? undefined : schedules, mayLower, now);
+  const { originals } = cron;
 
-  // A firing that cannot be applied keeps its cursor, and so is made up when it can.
-  const { firing: due, nextAt: nextFiringAt } = dueFiring(workload ? asking : [], now);
-  const fired =
-    due?.superseded === false ? baselineAfter(due.job.size, before, autoscaler?.marks !== undefined) : undefined;
-  const deferred = keepsOriginal && fired !== undefined && isLower(fired, before);
-  const firing = deferred ? undefined : due;
-  const stranded = !ignoresSchedules && !firing && before.replicas === 0 && workload?.type.id !== CRON_JOB.id;
-  const wakeTo = stranded ? situation.sources.find((source) => source.wakeTo)?.wakeTo : undefined;
-  const firedSize = wakeTo ?? (fired && firing?.job.size);
-  const baseline = wakeTo ? { ...before, replicas: wakeTo } : fired && !deferred ? fired : before;
-
-  // Only `original` still applies to a target that must be left alone, since it gives back what we took.
+  // 4. Windows and the override may hold it at another size. An override of `original` restores the size even if the
+  // target has a problem. No other override applies then.
   const applied = problem && override?.value !== 'original' ? undefined : override?.value;
-  const { want, waits, warning, nextAt } = demandOn(situation, { asking, override: applied, baseline, now });
-  const parked = waits && firedSize === undefined;
-  const { writes, keptVolumes } = parked
-    ? { writes: writesToPark(situation), keptVolumes: false }
-    : writesFor(situation, want, baseline, firedSize);
-  if (extraAutoscaler) {
-    writes.push(...writesToward('extraAutoscaler', extraAutoscaler, { size: originalOf(extraAutoscaler) }));
-  }
+  const result = desiredAt(target, { schedules, override: applied, originals, now });
+  const { desired, leftAlone } = result;
 
-  const refusedToLower = keptVolumes || (deferred && workload?.deletesVolumes);
-  const holding = want !== undefined;
+  // 5. The difference from what was observed becomes writes.
+  const keepReason = cron.size === undefined ? result.keepReason : undefined;
+  const keepCurrentSize = keepReason !== undefined;
+  const { writes, keptVolumes } = writesFor(target, { desired, originals, cronSize: cron.size, keepCurrentSize });
+
+  const warning: Problem | undefined =
+    keptVolumes || (cron.deferred && workload?.deletesVolumes)
+      ? { reason: 'VolumesProtected', target: ref }
+      : (result.warning ?? inactiveAutoscalerIn(target) ?? ignoredCronRulesIn(target));
   return {
-    standing: want ? 'held' : parked || keptVolumes ? 'parked' : 'free',
-    want,
-    firing,
+    state: desired ? 'held' : keepCurrentSize || keptVolumes ? 'leftAsIs' : 'free',
+    reason: desired?.reason ?? reasonNotHeld(target, { override, problem, warning, cron, keepReason, leftAlone }, now),
+    desired,
+    cronRun: cron.run,
     override,
-    baseline,
+    originals,
     writes,
-    disownings:
-      writes.length > 0
-        ? []
-        : [
-            ...disowning('workload', workload, holding),
-            ...disowning('autoscaler', autoscaler, holding),
-            ...disowning('extraAutoscaler', extraAutoscaler, false),
-          ],
     problem,
-    warning: refusedToLower ? volumesProtected(situation) : (warning ?? autoscalerInactive(situation)),
-    wakeAt: Math.min(nextAt, nextFiringAt, overrideEnd),
+    warning,
+    requeueAt: Math.min(result.nextAt, cron.nextAt, overrideEnd),
   };
 }
 
-function isLower(after: Baseline, before: Baseline): boolean {
-  return after.replicas < before.replicas || (after.bounds?.min ?? 0) < (before.bounds?.min ?? 0);
+function untouchedBecause(
+  { workload, autoscaler, extraAutoscaler }: ObservedTarget,
+  override: OverrideInForce | undefined,
+  problem: Problem | undefined,
+): Pick<Decision, 'state' | 'reason'> | undefined {
+  if (override?.value === 'frozen') {
+    return { state: 'frozen', reason: workload ? { type: 'Frozen', on: override.on } : { type: 'NotFound' } };
+  }
+  if (problem && forbidsWrites(problem)) return { state: 'leftAsIs', reason: { type: 'Problem', problem } };
+  // The watch reports a target when it appears. Until then, following its windows would be work for nothing.
+  return workload || autoscaler || extraAutoscaler ? undefined : { state: 'free', reason: { type: 'NotFound' } };
 }
 
-function writesFor(
-  { workload, autoscaler }: Situation,
-  want: Want | undefined,
-  baseline: Baseline,
-  firedSize: number | undefined,
-): { writes: Write[]; keptVolumes: boolean } {
-  const wanted = workload && workloadGoal(workload, autoscaler, want, baseline, firedSize);
-  const safe = workload && wanted && keepingVolumes(workload, wanted, baseline);
-  const toWorkload = workload && safe ? writesToward('workload', workload, safe) : [];
-  const keptVolumes = safe !== wanted;
-  if (!autoscaler || !baseline.bounds) return { writes: toWorkload, keptVolumes };
-  const goal = autoscalerGoal(want, baseline.bounds);
-  const toAutoscaler = writesToward('autoscaler', autoscaler, goal);
-  // Each order keeps the evidence that a decision after a crash would need. A firing above zero sets the min by
-  // the replicas that it found. A window stores the workload's original before the HPA can move it.
-  const writes = firedSize || !goal.marks ? [...toAutoscaler, ...toWorkload] : [...toWorkload, ...toAutoscaler];
-  return { writes, keptVolumes };
+interface Findings extends Pick<Decision, 'override' | 'problem' | 'warning'> {
+  readonly cron: CronEffect;
+  readonly keepReason: KeepReason | undefined;
+  readonly leftAlone: Reason | undefined;
 }
 
-/** A parked target keeps its size, but an inherited original still moves to where it is safe. */
-function writesToPark(situation: Situation): Write[] {
-  const inherited = inheritedOriginal(situation);
-  if (!inherited) return writesToKeepOriginals(situation);
-  const marks = { original: [inherited.replicas], held: situation.workload?.size, heldBy: inherited.holder };
-  return [{ role: 'workload', marks }];
+function reasonNotHeld(
+  target: ObservedTarget,
+  { override, problem, warning, cron, keepReason, leftAlone }: Findings,
+  now: Instant,
+): Reason {
+  if (!target.workload) return { type: 'NotFound' };
+  if (problem) return { type: 'Problem', problem };
+  if (override?.value === 'original') return { type: 'OverrideOriginal', on: override.on };
+  if (override?.value === 'awake') return { type: 'Awake', on: override.on };
+  if (warning?.reason === 'VolumesProtected') return { type: 'Problem', problem: warning };
+  if (cron.wokenBy) return { type: 'WokenOnce', schedule: cron.wokenBy, replicas: cron.originals.replicas };
+  return keepReason ?? leftAlone ?? reasonForOwnSize(target, cron.run, now);
+}
+
+/** Why no window, override or cron rule may act on the target. */
+function obstacleIn({ ref: target, workload, autoscaler }: ObservedTarget): Problem | undefined {
+  const object = workload?.unreadableOriginal === undefined ? autoscaler : workload;
+  if (object?.unreadableOriginal !== undefined) {
+    return { reason: 'BadOriginal', target, object, label: object.unreadableOriginal };
+  }
+  const hindered = workload?.details?.obstacle ? workload : autoscaler;
+  if (hindered?.details?.obstacle) {
+    const { type, complaint } = hindered.details.obstacle;
+    return {
+      reason: type === 'Refused' ? 'TargetNotScalable' : 'FieldUnreadable',
+      target,
+      object: hindered,
+      complaint,
+    };
+  }
+  if (autoscaler?.controller === undefined) return undefined;
+  const { type, name, controller } = autoscaler;
+  return { reason: 'AutoscalerControlled', target, kind: type.kind, autoscaler: name, controller };
+}
+
+function inactiveAutoscalerIn({ ref: target, extraAutoscaler }: ObservedTarget): Problem | undefined {
+  if (extraAutoscaler?.unusableRef === undefined || extraAutoscaler.details?.scalesOtherField) return undefined;
+  const { name, unusableRef } = extraAutoscaler;
+  return { reason: 'AutoscalerInactive', target, autoscaler: name, scaleTargetRef: unusableRef };
+}
+
+function ignoredCronRulesIn({ ref: target, workload, schedules }: ObservedTarget): Problem | undefined {
+  const ignored = workload?.size.type === 'switch' && schedules.some(({ cronRules }) => cronRules.length > 0);
+  return ignored ? { reason: 'CronRulesIgnored', target } : undefined;
 }

@@ -1,30 +1,123 @@
+export { afterWrite, objectAfterWrite } from './after-write.js';
+export { afterCronRun, type CronRun, latestRecordedRun } from './cron-run.js';
 export { type Decision, decide } from './decide.js';
-export { afterFiring } from './firing.js';
-export { Fleet } from './fleet.js';
+export { fieldsToRelease } from './field-ownership.js';
 export { afterDecision, forecast, isChange, type Moment, nextChange } from './forecast.js';
+export { type HoldReason, scheduledReason, scheduleOfHold } from './hold.js';
 export {
   formatSize,
   HOLD_LABELS,
-  MAX_REPLICAS,
-  type Marks,
-  marksPatch,
+  type HoldLabels,
+  holdLabelsPatch,
   ORIGINAL_LABEL,
-  readMarks,
-  sameSize,
-} from './marks.js';
-export type * from './model.js';
-export { baselineOf, originalOf } from './original.js';
+  OVERRIDE_HOLDER,
+  readHoldLabels,
+  SAVED_FIELDS_ANNOTATION,
+  SAVED_FIELDS_LABEL,
+  sameHoldLabels,
+  UID_LABEL,
+} from './hold-labels.js';
+export { originalOf, originalsOf } from './original.js';
 export {
+  badOverrideIn,
   formatOverride,
   OVERRIDE_LABEL,
   type Override,
-  overrideComplaint,
+  type OverrideInForce,
   parseOverride,
 } from './override.js';
 export { phaseAt } from './phase.js';
-export { ALLOW_FROM_ANNOTATION, type ReachOptions } from './reach.js';
-export { type Baseline, covers, describeSize, equalSizes, fewestUnder, type Size } from './size.js';
-export * from './target.js';
-export { unchanged } from './unchanged.js';
-export { wantedAt } from './wanted.js';
-export { afterWrite, type Role, type Write, writesToKeepOriginals } from './write.js';
+export {
+  type CalendarProblem,
+  type DeletionProblem,
+  forbidsWrites,
+  type InvalidSpec,
+  type NamespaceProblem,
+  type Problem,
+  type ReadProblem,
+  type ScheduleProblem,
+  subjectOf,
+  type TargetProblem,
+  type WriteAction,
+  type WriteProblem,
+} from './problem.js';
+export type { Reason } from './reason.js';
+export {
+  ANY_KIND,
+  describeTarget,
+  type Labels,
+  type TargetRef,
+  type TargetScope,
+  type TargetType,
+  targetKey,
+} from './ref.js';
+export type { SpecifiedSize } from './relative-size.js';
+export type {
+  CronRule,
+  LabelTest,
+  SavedSize,
+  Schedule,
+  ScheduleId,
+  ScheduleKind,
+  TargetRule,
+  Window,
+} from './schedule.js';
+export {
+  hasReadyPods,
+  leadTimeAt,
+  podsWanted,
+  type Shortfall,
+  type ShortfallCause,
+  shortfallOf,
+  windowBehind,
+} from './shortfall.js';
+export {
+  boundsOf,
+  canPause,
+  fieldsOf,
+  fieldValue,
+  isRaised,
+  isUnset,
+  MAX_REPLICAS,
+  type Originals,
+  type PerField,
+  replicasOf,
+  type Size,
+  type SizeField,
+  sameSize,
+  withBounds,
+  withReplicas,
+} from './size.js';
+export {
+  badStageIn,
+  directionOf,
+  labelledStage,
+  MAX_STAGE,
+  ruleMatches,
+  rulesWithStages,
+  STAGE_LABEL,
+  stageOf,
+} from './stage.js';
+export type { Direction, StageWait } from './stage-wait.js';
+export {
+  ALLOW_FROM_ANNOTATION,
+  EXCLUDE_LABEL,
+  type FieldValue,
+  holdLabelsOf,
+  isAutoscaler,
+  type KindDetails,
+  type ObservedNamespace,
+  type ObservedObject,
+  type ObservedTarget,
+  type Obstacle,
+  type Ownership,
+  objectsOf,
+  ownsSize,
+  type PodCounts,
+  ROLES,
+  type Role,
+  type SavedFields,
+} from './target.js';
+export { covers, fewestUnder, sameWindowSize, type WindowSize } from './window-size.js';
+export { type Asked, combineWindows } from './windows.js';
+export { type Write, writesToKeepOriginals } from './writes.js';

@@ -1,4 +1,4 @@
-import type { Instant } from '../timetable/index.js';
+import type { Instant } from '../time/index.js';
 
 // A label's value cannot hold a colon, so times are written as 20270104T0900Z, with seconds only if there are any.
 

@@ -1,63 +1,69 @@
-import type { Situation } from './model.js';
-import type { Baseline } from './size.js';
-import { DEPLOYMENT, type Observed } from './target.js';
+import {
+  boundsOf,
+  canPause,
+  fieldsOf,
+  fieldValue,
+  isUnset,
+  type Originals,
+  replicasOf,
+  type Size,
+  type SizeField,
+  sameSize,
+  withBounds,
+} from './size.js';
+import type { ObservedObject, ObservedTarget } from './target.js';
+
+export function originalsOf({ workload, autoscaler, savedSize }: ObservedTarget): Originals {
+  const saved = workload?.holdLabels ? undefined : savedSize?.replicas;
+  const own = workload && (saved ?? replicasOf(originalOf(workload)));
+  const size = workload && own === undefined ? { replicas: 1, unset: true } : { replicas: own ?? 1 };
+  const bounds = autoscaler && boundsOf(originalOf(autoscaler));
+  if (!bounds) return size;
+  const { min, max, paused } = bounds;
+  if (paused === undefined) return { ...size, bounds: { min, max } };
+  return { ...size, bounds: { min, max, paused }, activeMin: autoscaler.details?.activeMin };
+}
 
 /**
- * The sizes to give back: those in the label, except where someone has since declared another one.
- * A write through `/scale` declares nothing, and leaves either its mark or no owner at all.
+ * The size to give back to one object. Say that `web` is held at 0, with an original of 3 in its label. `kubectl apply`
+ * with 5 makes 5 the original. `kubectl scale` to 5 leaves the original at 3, and counts as a scale-up (scale-up.ts).
  */
-export function originalOf(object: Observed): readonly number[] {
-  const { marks, size } = object;
-  if (!marks || isResizedBeneathCap(object)) return size;
-  const original = size.flatMap((value, field) => (isDeclared(object, field) ? value : (marks.original[field] ?? [])));
-  // One bound may be declared without the other. The declared one wins, since an HPA takes no min above its max.
-  const [min = 0, max = min] = original;
-  if (min <= max) return original;
-  return min === marks.original[0] ? [max, max] : [min, min];
+export function originalOf(object: ObservedObject): Size {
+  const { holdLabels, size } = object;
+  if (!holdLabels || isUnset(size) || isResizedBeneathCap(object)) return size;
+  const stored = holdLabels.original;
+  if (size.type !== 'bounds' || stored.type !== 'bounds') {
+    return fieldsOf(size).some((field) => wasSetByManifestOrEdit(object, field)) ? size : stored;
+  }
+  const min = wasSetByManifestOrEdit(object, 'min') ? size.min : stored.min;
+  const max = wasSetByManifestOrEdit(object, 'max') ? size.max : stored.max;
+  const paused = canPause(size) && wasSetByManifestOrEdit(object, 'on') ? size.paused : stored.paused;
+  if (min <= max) return withBounds({ min, max, paused });
+  // An HPA takes no min above its max, so the bound that was applied pushes the other one out of its way.
+  return withBounds(min === stored.min ? { min: max, max, paused } : { min, max: min, paused });
 }
 
 /** Whether the field of a held object has its value from a manifest or an edit that came after our last write. */
-export function isDeclared(object: Observed, field: number): boolean {
-  const { marks, size, ownership } = object;
-  if (!marks?.held) return false;
-  if (size[field] === marks.held[field]) return !marks.oldManifest && manifestStates(object, field, size[field]);
-  const { ours, other } = ownership[field] ?? { ours: false };
-  return !ours && other !== undefined && !other.throughScale;
+export function wasSetByManifestOrEdit(object: ObservedObject, field: SizeField): boolean {
+  const { holdLabels, size, ownership } = object;
+  if (!holdLabels?.held) return false;
+  const value = fieldValue(size, field);
+  if (value === fieldValue(holdLabels.held, field))
+    return !holdLabels.oldManifest && manifestStates(object, field, value);
+  // A write through `/scale` is either recorded as one, or leaves the field with no owner at all.
+  const owner = ownership[field];
+  return !owner?.ours && owner?.other !== undefined && !owner.other.throughScale;
 }
 
-/** Declaring the size that a field already has changes no value, and shows only in these two places. */
-export function manifestStates(object: Observed, field: number, value: number | undefined): boolean {
+/** Applying the size that a field already has changes no value. It shows only in kubectl's annotation, or as an owner. */
+export function manifestStates(object: ObservedObject, field: SizeField, value: number | undefined): boolean {
   if (value === undefined) return false;
-  return (
-    object.lastApplied?.[field] === value || (object.ownership[field]?.applied === true && object.size[field] === value)
-  );
+  if (object.lastApplied?.[field] === value) return true;
+  return object.ownership[field]?.applied === true && fieldValue(object.size, field) === value;
 }
 
-/** A max alone neither adds a replica nor puts back to sleep what someone has woken, however late that is seen. */
-function isResizedBeneathCap({ marks, size: [size = 0], ownership }: Observed): boolean {
-  if (marks?.cap === undefined || size === marks.held?.[0] || ownership[0]?.ours) return false;
-  return size < marks.cap || marks.original[0] === 0;
-}
-
-/** An original from the earlier Scaler controller counts until the workload has a label of its own. */
-export function inheritedOriginal({
-  ref,
-  workload,
-  sources,
-}: Situation): { replicas: number; holder: string } | undefined {
-  if (!workload || workload.marks || ref.type.id !== DEPLOYMENT.id) return undefined;
-  for (const { inherited, holder } of sources) {
-    const entry = inherited?.find(({ namespace, name }) => namespace === ref.namespace && name === ref.name);
-    if (entry) return { replicas: entry.replicas, holder };
-  }
-  return undefined;
-}
-
-export function baselineOf(situation: Situation): Baseline {
-  const { workload, autoscaler } = situation;
-  const own = inheritedOriginal(situation)?.replicas ?? (workload && originalOf(workload)[0]);
-  const size = workload && own === undefined ? { replicas: 1, unset: true } : { replicas: own ?? 1 };
-  if (!autoscaler) return size;
-  const [min = 1, max = min] = originalOf(autoscaler);
-  return { ...size, bounds: { min, max } };
+/** A window that sets only a max never adds a replica, and never puts back to sleep what someone has woken. */
+function isResizedBeneathCap({ holdLabels, size, ownership }: ObservedObject): boolean {
+  if (holdLabels?.cap === undefined || sameSize(size, holdLabels.held) || ownership.replicas?.ours) return false;
+  return (replicasOf(size) ?? 0) < holdLabels.cap || replicasOf(holdLabels.original) === 0;
 }

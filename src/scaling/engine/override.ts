@@ -1,8 +1,9 @@
-import type { Instant } from '../timetable/index.js';
+import type { Instant } from '../time/index.js';
 import { formatLabelTime, parseLabelTime } from './label-time.js';
-import { MAX_REPLICAS } from './marks.js';
-import type { Situation } from './model.js';
-import type { Labels } from './target.js';
+import type { Problem } from './problem.js';
+import type { Labels } from './ref.js';
+import { MAX_REPLICAS } from './size.js';
+import type { ObservedTarget } from './target.js';
 
 export const OVERRIDE_LABEL = 'tidewheel.dev/override';
 
@@ -35,14 +36,12 @@ export function formatOverride({ value, until }: Override): string {
   return `${value}_until_${formatLabelTime(Math.ceil(until / 1000) * 1000)}`;
 }
 
-/** Why the override in `labels` is ignored, if it is bad. */
-export function overrideComplaint(labels: Labels, takesSize: boolean): string | undefined {
-  const text = labels[OVERRIDE_LABEL];
-  if (text === undefined || parseOverride(text, takesSize)) return undefined;
-  const values = takesSize
-    ? 'a size such as 6, awake, original or frozen'
-    : 'awake, original or frozen (a size goes on a workload)';
-  return `The label ${OVERRIDE_LABEL}="${text}" is ignored. Write ${values}, and to end it add a UTC time such as _until_20270104T0900Z.`;
+/** Set if `labels` have an override that is ignored because its value is bad. */
+export function badOverrideIn(labels: Labels, takesSize: boolean): Problem | undefined {
+  const label = labels[OVERRIDE_LABEL];
+  return label === undefined || parseOverride(label, takesSize)
+    ? undefined
+    : { reason: 'BadOverride', label, takesSize };
 }
 
 function liveOverride(
@@ -56,10 +55,10 @@ function liveOverride(
 }
 
 /** A target's label beats its Namespace's. A workload and its HPA are one target, which either can freeze. */
-export function overrideAt(situation: Situation, now: Instant): OverrideInForce | undefined {
-  const { workload, autoscaler, extraAutoscaler, namespace, sources } = situation;
+export function overrideAt(target: ObservedTarget, now: Instant): OverrideInForce | undefined {
+  const { workload, autoscaler, extraAutoscaler, namespace, schedules } = target;
   // Controllers copy their object's labels to what they own, and would fight us for its size.
-  const copied = workload?.controller !== undefined && sources.length === 0;
+  const copied = workload?.controller !== undefined && schedules.length === 0;
   const onWorkload = copied ? undefined : liveOverride(workload?.labels, 'workload', now);
   const onAutoscaler =
     liveOverride(autoscaler?.labels, 'autoscaler', now) ?? liveOverride(extraAutoscaler?.labels, 'autoscaler', now);

@@ -1,5 +1,5 @@
-import { type Instant, type Span, spansBetween, type WindowTime } from '../timetable/index.js';
-import type { Hold } from './model.js';
+import { type Instant, type Span, spansBetween, type WindowTime } from '../time/index.js';
+import type { Window } from './schedule.js';
 
 /** A move into or out of a window. It stays at its last step once `length` is over, which is how a lead time acts. */
 export interface Ramp {
@@ -10,7 +10,7 @@ export interface Ramp {
   readonly outsideAt: Instant;
 }
 
-/** How a window stands from `from` until just before `until`. */
+/** The state of a window from `from` until just before `until`. */
 export interface Phase {
   /** By its start and end alone. */
   readonly open: boolean;
@@ -23,33 +23,33 @@ export interface Phase {
   readonly until: Instant;
 }
 
-/** A window that does not open for this long is looked at again then, so that one that never opens costs little. */
+/** A window that does not open for this long is checked again then, so that one that never opens costs little. */
 const LOOK_AHEAD = 1100 * 86_400_000;
 
 const ALWAYS: Phase = { open: true, ramps: [], from: -Infinity, until: Infinity };
 
-// Holds are immutable, so all targets of a source, and all steps of a forecast, share each answer.
-const latestPhases = new WeakMap<Hold, Phase>();
+// Windows are immutable, so all targets of a schedule, and all steps of a forecast, share each answer.
+const latestPhases = new WeakMap<Window, Phase>();
 
-export function phaseAt(hold: Hold, now: Instant): Phase {
-  const known = latestPhases.get(hold);
+export function phaseAt(window: Window, now: Instant): Phase {
+  const known = latestPhases.get(window);
   if (known && known.from <= now && now < known.until) return known;
-  const phase = findPhase(hold, now);
-  latestPhases.set(hold, phase);
+  const phase = findPhase(window, now);
+  latestPhases.set(window, phase);
   return phase;
 }
 
-const openBesideRamps = new WeakMap<Ramp, WeakMap<Hold, boolean>>();
+const openBesideRamps = new WeakMap<Ramp, WeakMap<Window, boolean>>();
 
-/** Whether `hold` is open just before or after the window that `ramp` belongs to. */
-export function isOpenBeside(ramp: Ramp, hold: Hold): boolean {
-  const known = openBesideRamps.get(ramp) ?? new WeakMap<Hold, boolean>();
-  const open = known.get(hold) ?? findPhase(hold, ramp.outsideAt).open;
-  openBesideRamps.set(ramp, known.set(hold, open));
+/** Whether `window` is open just before or after the window that `ramp` belongs to. */
+export function isOpenBeside(ramp: Ramp, window: Window): boolean {
+  const known = openBesideRamps.get(ramp) ?? new WeakMap<Window, boolean>();
+  const open = known.get(window) ?? findPhase(window, ramp.outsideAt).open;
+  openBesideRamps.set(ramp, known.set(window, open));
   return open;
 }
 
-function findPhase({ time, leadTime = 0, rampUp = 0, rampDown = 0 }: Hold, now: Instant): Phase {
+function findPhase({ time, leadTime = 0, rampUp = 0, rampDown = 0 }: Window, now: Instant): Phase {
   if (!time) return ALWAYS;
   const entering = (start: Instant, edge: Instant): Ramp => ({
     direction: 'in',

@@ -1,6 +1,7 @@
-import type { Instant } from '../timetable/index.js';
+import type { Instant } from '../time/index.js';
 import type { Phase, Ramp } from './phase.js';
-import { asksForZero, type Baseline, type Capacity, capacityUnder, covers, isCap, type Size } from './size.js';
+import type { Originals } from './size.js';
+import { asksForZero, type Capacity, capacityUnder, covers, isCap, type WindowSize } from './window-size.js';
 
 interface Step<T> {
   readonly value: T;
@@ -9,26 +10,31 @@ interface Step<T> {
 
 /** What is wanted with and without one window. No size stands for the original. */
 export interface RampEnds {
-  readonly within: Size;
-  readonly without: Size | undefined;
+  readonly within: WindowSize;
+  readonly without: WindowSize | undefined;
   /** What is wanted just before the window opens or after it closes, on the side of `ramp`. */
-  readonly beside: (ramp: Ramp) => Size | undefined;
+  readonly beside: (ramp: Ramp) => WindowSize | undefined;
 }
 
 /**
  * The size under a window's lead time and ramps, which is never less than without them. It is `without` or `within`
  * itself whenever it equals one, so that a ramp holds nothing before it changes something.
  */
-export function rampedSize(phase: Phase, ends: RampEnds, baseline: Baseline, now: Instant): Step<Size | undefined> {
+export function rampedSize(
+  phase: Phase,
+  ends: RampEnds,
+  originals: Originals,
+  now: Instant,
+): Step<WindowSize | undefined> {
   const { within, without } = ends;
   const [plain, other] = phase.open ? [within, without] : [without, within];
-  if (covers(plain, other, baseline)) return { value: plain, nextAt: Infinity };
+  if (covers(plain, other, originals)) return { value: plain, nextAt: Infinity };
 
   const asleep = plain !== undefined && asksForZero(plain);
-  const capacityOf = (size: Size | undefined): Capacity => {
-    const { least, most } = capacityUnder(size, baseline);
+  const capacityOf = (size: WindowSize | undefined): Capacity => {
+    const { least, most } = capacityUnder(size, originals);
     // Even beneath an HPA whose min is zero, a wake starts one replica.
-    return { least: asleep && most > 0 && baseline.replicas > 0 ? Math.max(least, 1) : least, most };
+    return { least: asleep && most > 0 && originals.replicas > 0 ? Math.max(least, 1) : least, most };
   };
   const atOther = capacityOf(other);
   // A sleeping workload's HPA has no max to ramp from, so it takes that of the other end.
@@ -54,9 +60,9 @@ export function rampedSize(phase: Phase, ends: RampEnds, baseline: Baseline, now
   if (isAt(atOther)) return { value: other, nextAt };
   const { least, most } = reached;
   if (isCap(within) && (!without || isCap(without))) {
-    return { value: { maxReplicas: baseline.bounds ? most : least }, nextAt };
+    return { value: { maxReplicas: originals.bounds ? most : least }, nextAt };
   }
-  if (!baseline.bounds || least === 0) return { value: { replicas: least }, nextAt };
+  if (!originals.bounds || least === 0) return { value: { replicas: least }, nextAt };
   const floor = within.replicas === undefined ? { minReplicas: least } : { replicas: least };
   return { value: movesMax ? { ...floor, maxReplicas: Math.max(most, least) } : floor, nextAt };
 }

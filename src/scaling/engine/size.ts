@@ -1,111 +1,86 @@
-/** What a window asks for. */
-export interface Size {
-  readonly replicas?: number | undefined;
-  readonly minReplicas?: number | undefined;
-  readonly maxReplicas?: number | undefined;
-}
+export const MAX_REPLICAS: number = 2 ** 31 - 1;
 
 export interface Bounds {
   readonly min: number;
   readonly max: number;
+  /** Whether the autoscaler is paused at zero replicas. It is absent for one that cannot pause, such as an HPA. */
+  readonly paused?: boolean | undefined;
 }
 
-/** What a target has when no window holds it. */
-export interface Baseline {
+/** The size of one object. Its driver says which of the three it has. */
+export type Size =
+  /** `undefined` means that a custom resource has no size field. */
+  | { readonly type: 'replicas'; readonly replicas: number | undefined }
+  /** An HPA's minReplicas and maxReplicas, or a ScaledObject's. */
+  | ({ readonly type: 'bounds' } & Bounds)
+  /** For a kind that only runs or sleeps, such as a CronJob. */
+  | { readonly type: 'switch'; readonly on: boolean };
+
+/** What a workload and its HPA have when nothing holds them. */
+export interface Originals {
   readonly replicas: number;
   /** A custom resource has no size field, and gets none back. `replicas` is then 1, which is only for arithmetic. */
   readonly unset?: boolean | undefined;
   /** Present if the workload has an HPA. */
   readonly bounds?: Bounds | undefined;
+  /** See `KindDetails`. A floor would replace it, so it is what `atLeast` and a percentage go by. */
+  readonly activeMin?: number | undefined;
 }
 
-function larger(a: number | undefined, b: number | undefined): number | undefined {
-  return a === undefined || (b !== undefined && b > a) ? b : a;
+/** Each of these is one field of the object, so each can have its own field manager. */
+export type SizeField = 'replicas' | 'min' | 'max' | 'on';
+
+export type PerField<T> = Readonly<Partial<Record<SizeField, T>>>;
+
+const FIELDS = { replicas: ['replicas'], bounds: ['min', 'max'], switch: ['on'] } as const;
+
+const PAUSABLE_FIELDS = ['min', 'max', 'on'] as const;
+
+export function fieldsOf(size: Size): readonly SizeField[] {
+  return canPause(size) ? PAUSABLE_FIELDS : FIELDS[size.type];
 }
 
-/** The least that it asks for; 0 if it sets no floor. */
-export function floorOf(size: Size): number {
-  return Math.max(size.replicas ?? 0, size.minReplicas ?? 0);
+export function canPause(size: Size | undefined): boolean {
+  return size?.type === 'bounds' && size.paused !== undefined;
 }
 
-/** Each field takes its larger value, and a max below the floor rises to it. */
-export function largest(a: Size, b: Size): Size {
-  const replicas = larger(a.replicas, b.replicas);
-  const minReplicas = larger(a.minReplicas, b.minReplicas);
-  const max = larger(a.maxReplicas, b.maxReplicas);
-  return {
-    ...(replicas !== undefined && { replicas }),
-    ...(minReplicas !== undefined && { minReplicas }),
-    ...(max !== undefined && { maxReplicas: Math.max(max, replicas ?? 0, minReplicas ?? 0) }),
-  };
+/** A switch counts as 1 while it is on and 0 while it is off, so a larger value is always more capacity. */
+export function fieldValue(size: Size | undefined, field: SizeField): number | undefined {
+  if (size?.type !== 'bounds') return replicasOf(size);
+  if (field === 'on') return Number(!size.paused);
+  return field === 'min' ? size.min : size.max;
 }
 
-export function asksForZero(size: Size): boolean {
-  return size.replicas === 0 && floorOf(size) === 0;
+/** The replicas of a workload. A switch counts as 1 or 0. */
+export function replicasOf(size: Size | undefined): number | undefined {
+  if (size?.type === 'switch') return Number(size.on);
+  return size?.type === 'replicas' ? size.replicas : undefined;
 }
 
-/** A max alone. */
-export function isCap(size: Size): boolean {
-  return size.maxReplicas !== undefined && size.replicas === undefined && floorOf(size) === 0;
+export function boundsOf(size: Size | undefined): Bounds | undefined {
+  return size?.type === 'bounds' ? size : undefined;
 }
 
-/** The replicas of a workload that has no HPA. */
-export function replicasUnder(size: Size, original: number): number {
-  return Math.max(floorOf(size), Math.min(size.replicas ?? original, size.maxReplicas ?? Infinity));
+/** The size that gives this many replicas to a workload whose size is now `current`. */
+export function withReplicas(current: Size, replicas: number | undefined): Size {
+  return current.type === 'switch' ? { type: 'switch', on: replicas !== 0 } : { type: 'replicas', replicas };
 }
 
-export function boundsUnder(size: Size, original: Bounds): Bounds {
-  const max = Math.max(size.maxReplicas ?? original.max, floorOf(size));
-  const setsMin = size.replicas !== undefined || size.minReplicas !== undefined;
-  // Only an HPA that already has a min of zero is known to take one.
-  const lowest = Math.min(original.min, 1);
-  return { min: setsMin ? Math.max(lowest, floorOf(size)) : Math.min(original.min, max), max };
+export function withBounds({ min, max, paused }: Bounds): Size {
+  return paused === undefined ? { type: 'bounds', min, max } : { type: 'bounds', min, max, paused };
 }
 
-/** The fewest replicas that run while `size` is wanted: the size itself, or under an HPA its min. */
-export function fewestUnder(size: Size | undefined, baseline: Baseline): number {
-  if (!baseline.bounds) return size ? replicasUnder(size, baseline.replicas) : baseline.replicas;
-  const dormant = size && asksForZero(size) ? true : baseline.replicas === 0 && floorOf(size ?? {}) === 0;
-  return dormant ? 0 : boundsUnder(size ?? {}, baseline.bounds).min;
+export function isUnset(size: Size): boolean {
+  return size.type === 'replicas' && size.replicas === undefined;
 }
 
-/** How much a size lets a target run, for comparing two sizes. */
-export interface Capacity {
-  readonly least: number;
-  /** An HPA's max; 0 without one, and while the workload sleeps. */
-  readonly most: number;
+export function sameSize(a: Size | undefined, b: Size | undefined): boolean {
+  if (a?.type === 'bounds' && b?.type === 'bounds')
+    return a.min === b.min && a.max === b.max && !a.paused === !b.paused;
+  return a?.type === b?.type && replicasOf(a) === replicasOf(b);
 }
 
-export function capacityUnder(size: Size | undefined, baseline: Baseline): Capacity {
-  const least = fewestUnder(size, baseline);
-  const { bounds } = baseline;
-  return { least, most: !bounds || (size && asksForZero(size)) ? 0 : boundsUnder(size ?? {}, bounds).max };
-}
-
-/** Whether `a` gives all the capacity that `b` does. No size stands for the original. */
-export function covers(a: Size | undefined, b: Size | undefined, baseline: Baseline): boolean {
-  const [ofA, ofB] = [capacityUnder(a, baseline), capacityUnder(b, baseline)];
-  return ofA.least >= ofB.least && ofA.most >= ofB.most;
-}
-
-/** A size that covers both: `a` itself if it does, or else `b` itself if that does. */
-export function atLeastBoth(a: Size | undefined, b: Size | undefined, baseline: Baseline): Size | undefined {
-  if (covers(a, b, baseline)) return a;
-  if (covers(b, a, baseline)) return b;
-  const [ofA, ofB] = [capacityUnder(a, baseline), capacityUnder(b, baseline)];
-  return { minReplicas: Math.max(ofA.least, ofB.least), maxReplicas: Math.max(ofA.most, ofB.most) };
-}
-
-export function equalSizes(a: Size | undefined, b: Size | undefined): boolean {
-  return a?.replicas === b?.replicas && a?.minReplicas === b?.minReplicas && a?.maxReplicas === b?.maxReplicas;
-}
-
-/** Such as `3`, `min 4, max 20` or `original`. */
-export function describeSize(size: Size | undefined): string {
-  const parts = [
-    size?.replicas !== undefined && `${size.replicas}`,
-    size?.minReplicas !== undefined && `min ${size.minReplicas}`,
-    size?.maxReplicas !== undefined && `max ${size.maxReplicas}`,
-  ];
-  return parts.filter(Boolean).join(', ') || 'original';
+/** Whether the field is larger in `size` than in `original`. Nothing is above an original that is unset. */
+export function isRaised(size: Size, original: Size | undefined, field: SizeField): boolean {
+  return (fieldValue(size, field) ?? 0) > (fieldValue(original, field) ?? Infinity);
 }

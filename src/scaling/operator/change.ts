@@ -1,77 +1,99 @@
 import {
-  CRON_JOB,
+  type CronRun,
   type Decision,
   describeTarget,
+  fieldsOf,
   formatSize,
-  type Observed,
-  type Situation,
-  type Source,
+  holdLabelsOf,
+  isRaised,
+  type ObservedTarget,
+  type Schedule,
   sameSize,
+  scheduleOfHold,
+  withReplicas,
 } from '../engine/index.js';
-import type { ChangeRecord } from '../kinds/index.js';
-import type { Instant } from '../timetable/index.js';
+import { autoscalerName, describeEndOf, describeResize, nameOfHold } from '../messages/index.js';
+import type { ChangeRecord } from '../schedules/index.js';
+import { formatInstant, type Instant } from '../time/index.js';
+import type { Starting } from './target-state.js';
 
 /** A decision that has been carried out. It is put into words later, when no size is due. */
-export interface Change {
-  readonly before: Situation;
+export interface TargetChange {
+  readonly before: ObservedTarget;
   readonly decision: Decision;
-  readonly plannedAt: Instant;
+  /** The instant for which the reconcile was planned, if it was. */
+  readonly dueAt: Instant | undefined;
   readonly at: Instant;
+  /** Set if it had to wait for a stage. It is then later than planned, and not late. */
+  readonly waitedSince?: Instant | undefined;
 }
 
-/** RFC 3339, with a fraction only if there is one. */
-export function formatInstant(instant: Instant): string {
-  return new Date(instant).toISOString().replace('.000Z', 'Z');
+/** The cron run that the decision applies. One that another schedule has superseded changes nothing. */
+export function appliedRun({ cronRun }: Decision): CronRun | undefined {
+  return cronRun?.superseded === false ? cronRun : undefined;
 }
 
-/** The object that answers for it: the one that fired, or holds, or held until now. An override has none. */
-export function sourceOfChange(
-  { workload, autoscaler, sources }: Situation,
-  { firing, want, override }: Decision,
-): Source | undefined {
-  const asker = firing?.superseded === false ? firing.source : want?.hold.source;
-  if (asker) return sources.find(({ key }) => key === asker.key);
+/** Undefined for a change that nothing planned, such as a correction. */
+export function plannedAt({ decision, dueAt }: TargetChange): Instant | undefined {
+  return appliedRun(decision)?.at ?? dueAt;
+}
+
+/** The schedule that answers for it: the one whose rule ran, or that holds the target, or held it until now. */
+export function scheduleOfChange({ before, decision }: TargetChange): Schedule | undefined {
+  const { desired, override } = decision;
+  const asker = appliedRun(decision)?.schedule ?? (desired && scheduleOfHold(desired.reason));
+  if (asker) return before.schedules.find(({ key }) => key === asker.key);
   if (override) return undefined;
-  const marks = workload?.marks ?? autoscaler?.marks;
-  return sources.find(({ holder, inherited }) => (marks ? holder === marks.heldBy : inherited?.length));
+  const heldBy = holdLabelsOf(before)?.heldBy ?? before.savedSize?.holder;
+  return before.schedules.find(({ holder }) => holder === heldBy);
 }
 
-export function recordOf({ before, decision, plannedAt, at }: Change): ChangeRecord {
-  const { firing, want, override } = decision;
-  const fired = firing?.superseded === false ? firing.job.name : undefined;
-  const moves = decision.writes.flatMap(({ role, size }) => (size ? describeMove(before[role], size) : []));
-  const original = before.workload?.marks?.original;
-  const newOriginal = original && !decision.baseline.unset && !sameSize(original, [decision.baseline.replicas]);
-  if (want && newOriginal)
-    moves.push(`original ${formatSize(before.ref.type, original)} → ${decision.baseline.replicas}`);
+/** The scale-up that is under way after the change. `before` goes on if the change resized nothing. */
+export function startingAfter(change: TargetChange, before: Starting | undefined): Starting | undefined {
+  const { before: target, decision, at, waitedSince } = change;
+  if (!decision.writes.some(({ size }) => size)) return before;
+  const raises = decision.writes.some(
+    ({ role, size }) =>
+      size && fieldsOf(size).some((field) => field !== 'max' && isRaised(size, target[role]?.size, field)),
+  );
+  const schedule = raises && target.workload?.pods ? scheduleOfChange(change) : undefined;
+  if (schedule?.kind !== 'ScalingSchedule') return undefined;
+  return { scheduleKey: schedule.key, plannedAt: plannedAt(change), decidedAt: waitedSince ?? at, writtenAt: at };
+}
+
+export function recordOf(change: TargetChange): ChangeRecord {
+  const { before, decision, at } = change;
+  const { desired, override, originals, writes } = decision;
+  const moves = writes.flatMap(({ role, size }) =>
+    size && before[role] ? describeResize(before[role].size, size) : [],
+  );
+  const stored = before.workload?.holdLabels?.original;
+  const original = stored && withReplicas(stored, originals.replicas);
+  if (desired && stored && original && !originals.unset && !sameSize(stored, original)) {
+    moves.push(`original ${formatSize(stored)} → ${formatSize(original)}`);
+  }
+  const otherCause = override ? 'override' : 'original';
   return {
-    plannedAt: formatInstant(plannedAt),
+    plannedAt: formatInstant(plannedAt(change) ?? at),
     at: formatInstant(at),
     target: describeTarget(before.ref),
     change: moves.join(', ') || 'keeps its size',
-    cause: fired ?? want?.hold.name ?? (override ? 'override' : 'original'),
+    cause: appliedRun(decision)?.rule.name ?? (desired ? nameOfHold(desired.reason) : otherCause),
   };
 }
 
-export function describeChange(change: Change): string {
+export function describeChange(change: TargetChange): string {
   const { target, change: moves, cause } = recordOf(change);
   const { autoscaler } = change.before;
-  return `${target} ${moves} (${cause})${autoscaler ? `, through its HPA ${autoscaler.name}` : ''}`;
+  return `${target} ${moves} (${cause})${autoscaler ? `, through its ${autoscalerName(autoscaler.size)} ${autoscaler.name}` : ''}`;
 }
 
 /** Undefined unless the decision is the first to see this scale-up. Beneath an HPA, later sizes are the HPA's. */
-export function describeScaleUp({ ref, workload, autoscaler }: Situation, { want }: Decision): string | undefined {
-  const known = workload?.marks?.scaledUp;
-  if (!want?.scaleUp || (known && (autoscaler || known.replicas === want.scaleUp.replicas))) return undefined;
-  const { name, time } = want.hold;
-  const ofOtherHold = want.keptFor === undefined ? 'the next window opens' : 'its schedule is valid again';
-  const ofWindow = time ? `the window "${name}" closes` : ofOtherHold;
-  const end = 'override' in want.scaleUp ? 'its override ends or changes' : ofWindow;
-  return `${describeTarget(ref)} was scaled up to ${want.scaleUp.replicas} by hand. That size stands until ${end}. To end it sooner, scale it down again.`;
-}
-
-function describeMove(object: Observed | undefined, size: readonly number[]): string[] {
-  if (!object) return [];
-  if (object.type.id === CRON_JOB.id) return [size[0] === 0 ? 'suspended' : 'resumed'];
-  return [`${object.scales ? 'HPA ' : ''}${formatSize(object.type, object.size)} → ${formatSize(object.type, size)}`];
+export function describeScaleUp({
+  before: { ref, workload, autoscaler },
+  decision: { desired },
+}: TargetChange): string | undefined {
+  const known = workload?.holdLabels?.scaledUp;
+  if (!desired?.scaleUp || (known && (autoscaler || known.replicas === desired.scaleUp.replicas))) return undefined;
+  return `${describeTarget(ref)} was scaled up to ${desired.scaleUp.replicas} by hand. That size is kept until ${describeEndOf(desired.reason)}. To end it sooner, scale it down again.`;
 }

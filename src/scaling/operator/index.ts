@@ -1,1 +1,1 @@
-export { addOperator } from './operator.js';
+export { addOperator, OPERATOR_CLIENT } from './operator.js';

@@ -1,53 +1,88 @@
-import { kinds } from '../../kube/index.js';
-import type { Manager } from '../../runtime/index.js';
-import { overrideComplaint } from '../engine/index.js';
-import { FleetView, type FleetViewOptions } from '../view/index.js';
-import { watchKindsWithOrphans } from './orphans.js';
-import { SourceController } from './source-controller.js';
-import { TargetController } from './target-controller.js';
+import { once } from 'node:events';
+import { kinds, messageOf } from '../../kube/index.js';
+import type { Manager, ManagerOptions } from '../../runtime/index.js';
+import { ClusterWatch, type ModelOptions, watchHeldKinds } from '../cluster/index.js';
+import { badOverrideIn, decide, OVERRIDE_LABEL } from '../engine/index.js';
+import { describeProblem } from '../messages/index.js';
+import { type Instant, parseZone } from '../time/index.js';
+import { addControllers } from './controllers.js';
+import { History } from './history.js';
+import { OperatorMetrics } from './metrics.js';
+import { EventReporter } from './reporter.js';
+import { SizesFirst } from './sizes-first.js';
+import { TargetStates } from './target-state.js';
 
-interface OperatorOptions extends Omit<FleetViewOptions, 'writer'> {
+interface OperatorOptions extends Omit<ModelOptions, 'writesToCluster' | 'confined'> {
   /** Logs what it would change, and writes nothing at all. */
   readonly dryRun?: boolean | undefined;
+  /** Called once, when the leader first has thousands of targets. */
+  readonly onManyTargets?: (() => void) | undefined;
 }
 
-/** Adds the two controllers to a manager. A standby keeps the view current, and starts neither. */
+const MANY_TARGETS = 2500;
+
+/** The controllers limit the requests in flight. The client leaves room above that for requests that hang. */
+export const OPERATOR_CLIENT: ManagerOptions['client'] = { concurrency: 192 };
+
+/** Adds the operator's watches and controllers to a manager. A standby keeps its model current, and runs nothing else. */
 export function addOperator(manager: Manager, options: OperatorOptions = {}): void {
+  const { client, clock, events, log } = manager;
   const { dryRun = false, namespaces } = options;
-  const view = new FleetView(manager, { ...options, writer: !dryRun });
-  const targets = new TargetController(manager, view, dryRun);
-  const sources = dryRun ? undefined : new SourceController(manager, view, targets);
-  manager.addReadinessCheck(() => view.problems.join('\n') || view.sources.zoneProblem);
-  view.onSettled(() => {
-    if (view.missingCrds) manager.log.error({}, 'Some CRDs are missing. Run "tidewheel crds | kubectl apply -f -"');
-    else manager.log.info({ schedules: [...view.fleet.sources()].length }, 'Watching');
-    manager.add(lead);
+  const watch = new ClusterWatch(manager, { ...options, writesToCluster: !dryRun });
+  const { model } = watch;
+  const now = (): Instant => clock.now();
+
+  // Only the target controller writes `states`. The reporter adds to `history`, and the schedule controller removes
+  // what it has stored in status. Only the schedule controller writes `shortTargets`.
+  const states = new TargetStates({ size: MANY_TARGETS, onReached: options.onManyTargets });
+  const history = new History();
+  const shortTargets = new Map<string, number>();
+
+  const sizesFirst = new SizesFirst(states);
+  const metrics = new OperatorMetrics(manager, watch, states, shortTargets);
+  const report = new EventReporter(manager, { model, history, metrics, sizesFirst, dryRun });
+
+  const io = { model, client, events, now, decide, report, dryRun, states, history, shortTargets, sizesFirst };
+  const { listener, flush } = addControllers(manager, io);
+
+  manager.addReadinessCheck(() => watch.problems.join('\n') || zoneProblem(model.schedules.defaultZoneInUse));
+  watch.onSynced(() => {
+    if (watch.missingCrds) log.error({}, 'Some CRDs are missing. Run "tidewheel crds | kubectl apply -f -"');
+    else log.info({ schedules: [...model.schedules.all()].length }, 'Watching');
+    manager.add(runAsLeader);
   });
 
-  async function lead(signal: AbortSignal): Promise<void> {
-    const { fleet } = view;
-    const onSource = (key: string): void => sources?.enqueue(key);
-    targets.onLooked = onSource;
-    const unlisten = fleet.listen({ target: (ref) => targets.enqueue(ref), source: onSource });
-    fleet.announceAll();
-    if (!dryRun) warnOfBadNamespaceOverrides(manager, view, namespaces);
-    const findOrphans = targets.lull.wait().then(() => watchKindsWithOrphans(manager, view, namespaces, signal));
-    signal.addEventListener('abort', unlisten);
-    await Promise.all([targets.run(signal), sources?.run(signal), findOrphans]);
-    await sources?.flush();
+  async function runAsLeader(signal: AbortSignal): Promise<void> {
+    const unlisten = watch.listen(listener);
+    const stopping = (signal.aborted ? Promise.resolve() : once(signal, 'abort')).then(unlisten);
+    model.notifyAll(listener);
+    if (!dryRun) warnOfBadNamespaceOverrides(manager, watch, namespaces);
+    manager.add(() => sizesFirst.waitUntilIdle().then(() => watchHeldKinds(manager, watch, namespaces, signal)));
+
+    await stopping;
+    await flush();
+  }
+}
+
+function zoneProblem(defaultZone: string | undefined): string | undefined {
+  try {
+    if (defaultZone !== undefined) parseZone(defaultZone);
+    return undefined;
+  } catch (error) {
+    return `TZ: ${messageOf(error)}`;
   }
 }
 
 function warnOfBadNamespaceOverrides(
   { events }: Manager,
-  view: FleetView,
+  watch: ClusterWatch,
   watched: readonly string[] | undefined,
 ): void {
-  view.namespaces.onChange(({ type, object: { name, uid = '', labels }, previous }) => {
-    const complaint =
-      type === 'delete' || watched?.includes(name) === false ? undefined : overrideComplaint(labels, false);
-    if (complaint === undefined || (previous && overrideComplaint(previous.labels, false) === complaint)) return;
-    // In the namespace itself, where its users look.
-    events.warning(kinds.Namespace, { metadata: { name, namespace: name, uid } }, 'BadOverride', complaint);
+  watch.namespaces.onChange(({ type, object: { name, uid = '', labels }, previous }) => {
+    const isNews = type !== 'delete' && previous?.labels[OVERRIDE_LABEL] !== labels[OVERRIDE_LABEL];
+    const problem = isNews && watched?.includes(name) !== false ? badOverrideIn(labels, false) : undefined;
+    // The Event goes in the namespace itself, where its users look.
+    const subject = { metadata: { name, namespace: name, uid } };
+    if (problem) events.warning(kinds.Namespace, subject, problem.reason, describeProblem(problem));
   });
 }

@@ -1,68 +1,103 @@
 import { isDeepStrictEqual } from 'node:util';
+import { DEPLOYMENT } from '../drivers/index.js';
 import {
-  AUTOSCALER,
-  type Baseline,
-  DEPLOYMENT,
-  describeSize,
+  type Asked,
+  combineWindows,
+  latestRecordedRun,
   nextChange,
-  type Source,
-  wantedAt,
+  type ObservedObject,
+  type ObservedTarget,
+  type Originals,
+  type Schedule,
+  type Size,
+  withBounds,
 } from '../engine/index.js';
-import { type CommonStatus, observe, shapeOf } from '../kinds/index.js';
-import type { Instant, Zone } from '../timetable/index.js';
-import { formatInstant } from './change.js';
+import { describeWindowSize } from '../messages/index.js';
+import type { CommonStatus } from '../schedules/index.js';
+import { formatInstant, type Instant, type Zone } from '../time/index.js';
 
-/** What one object asks for by itself, whatever else bears on its targets. */
+/** What one schedule asks for by itself, whatever else bears on its targets. */
 export interface Outlook extends Pick<CommonStatus, 'current' | 'next'> {
   readonly open: boolean;
-  /** It holds until then. */
+  /** The outlook stays the same until then. */
   readonly until: Instant;
 }
 
-// A search that finds no change is the longest kind, and is asked for again at each look at a target.
-const fruitlessSearches = new WeakMap<Source['holds'], { baseline: Baseline; from: Instant; until: Instant }>();
+// A search that finds no change is the longest kind, and each reconcile of a target would repeat it.
+const fruitlessSearches = new WeakMap<Schedule['windows'], { originals: Originals; from: Instant; until: Instant }>();
+const rampless = new WeakMap<Schedule['windows'], Schedule['windows']>();
 
-/** `baseline` is that of one of its targets, from which ramps count their steps. */
-export function outlookOf(source: Source, baseline: Baseline, now: Instant): Outlook {
-  const { zone } = source;
-  if (source.state !== 'active' || !zone) return { open: false, until: Infinity };
-  const { want } = wantedAt(source.holds, baseline, now);
+/**
+ * `originals` are those of one of its targets, from which ramps count their steps. A schedule with no target has no
+ * size to ramp from, so its ramps are left out. Following them would rewrite its status at every step, for nothing.
+ */
+export function outlookOf(schedule: Schedule, originals: Originals | undefined, now: Instant): Outlook {
+  if (!originals) return outlookOf({ ...schedule, windows: withoutRamps(schedule.windows) }, { replicas: 1 }, now);
+  const { zone, windows, cronRules } = schedule;
+  if (schedule.state !== 'active' || !zone) return { open: false, until: Infinity };
+  const { asked } = combineWindows(windows, originals, now);
+  const last = latestRecordedRun([schedule]);
+  const fromWindows = `${describeAsked(asked)}${asked ? ` (${asked.window.name})` : ''}`;
   const current =
-    source.holds.length === 0
-      ? lastFiring(source, zone)
-      : `${describeSize(want?.size)}${want ? ` (${want.hold.name})` : ''}`;
+    windows.length > 0 ? fromWindows : last && describeAt(`${last.rule.size}`, last.at, zone, last.rule.name);
+  const open = asked !== undefined;
 
-  const fruitless = fruitlessSearches.get(source.holds);
-  if (fruitless && fruitless.from <= now && now < fruitless.until && isDeepStrictEqual(fruitless.baseline, baseline)) {
-    return { open: want !== undefined, current, until: fruitless.until };
+  const fruitless = fruitlessSearches.get(windows);
+  if (
+    fruitless &&
+    fruitless.from <= now &&
+    now < fruitless.until &&
+    isDeepStrictEqual(fruitless.originals, originals)
+  ) {
+    return { open, current, until: fruitless.until };
   }
-
-  const metadata = { name: source.name };
-  const { replicas, bounds } = baseline;
-  const workload = observe(shapeOf(DEPLOYMENT), { metadata, spec: { replicas } });
-  const autoscaler =
-    bounds && observe(shapeOf(AUTOSCALER), { metadata, spec: { minReplicas: bounds.min, maxReplicas: bounds.max } });
-  const { change, searchedUntil } = nextChange({ ref: workload, workload, autoscaler, sources: [source] }, now);
+  const { change, searchedUntil } = nextChange(exampleTarget(schedule, originals), now);
   if (!change) {
-    if (source.jobs.length === 0) fruitlessSearches.set(source.holds, { baseline, from: now, until: searchedUntil });
-    return { open: want !== undefined, current, until: searchedUntil };
+    if (cronRules.length === 0) fruitlessSearches.set(windows, { originals, from: now, until: searchedUntil });
+    return { open, current, until: searchedUntil };
   }
 
-  const { firing, want: then } = change.decision;
-  const size = firing ? `${firing.job.size}` : describeSize(then?.size);
-  const next = {
-    at: formatInstant(change.at),
-    summary: summarize(size, change.at, zone, firing?.job.name ?? then?.hold.name),
+  const { cronRun } = change.decision;
+  const then = cronRun ? undefined : combineWindows(windows, originals, change.at).asked;
+  const size = cronRun ? `${cronRun.rule.size}` : describeAsked(then);
+  const summary = describeAt(size, change.at, zone, cronRun?.rule.name ?? then?.window.name);
+  return { open, current, next: { at: formatInstant(change.at), summary }, until: change.at };
+}
+
+/** A size that depends on the target is shown as it is written, since the status speaks of all targets. */
+function describeAsked(asked: Asked | undefined): string {
+  const written = asked?.window.size;
+  const isRelative = (written?.percent ?? written?.atLeast) !== undefined && !asked?.ramping;
+  return describeWindowSize(isRelative ? written : asked?.size);
+}
+
+function withoutRamps(windows: Schedule['windows']): Schedule['windows'] {
+  const plain =
+    rampless.get(windows) ?? windows.map((window) => ({ ...window, rampUp: undefined, rampDown: undefined }));
+  rampless.set(windows, plain);
+  return plain;
+}
+
+/** A workload with these originals, which only this schedule acts on. */
+function exampleTarget(schedule: Schedule, { replicas, bounds }: Originals): ObservedTarget {
+  const ref = { type: DEPLOYMENT, namespace: schedule.namespace, name: schedule.name };
+  const object = (size: Size): ObservedObject => ({
+    ...ref,
+    uid: '',
+    resourceVersion: '',
+    labels: {},
+    size,
+    ownership: {},
+  });
+  return {
+    ref,
+    workload: object({ type: 'replicas', replicas }),
+    autoscaler: bounds && object(withBounds(bounds)),
+    schedules: [schedule],
   };
-  return { open: want !== undefined, current, next, until: change.at };
 }
 
-function lastFiring({ jobs }: Source, zone: Zone): string | undefined {
-  const [job] = jobs.toSorted((a, b) => (b.lastFiredAt ?? 0) - (a.lastFiredAt ?? 0));
-  return job?.lastFiredAt === undefined ? undefined : summarize(`${job.size}`, job.lastFiredAt, zone, job.name);
-}
-
-function summarize(size: string, at: Instant, zone: Zone, cause: string | undefined): string {
+function describeAt(size: string, at: Instant, zone: Zone, cause: string | undefined): string {
   const wallTime = new Date(zone.wallTimeAt(at)).toISOString().slice(0, 19).replace('T', ' ').replace(/:00$/, '');
   return `${size} at ${wallTime}${cause === undefined ? '' : ` (${cause})`}`;
 }

@@ -1,82 +1,110 @@
 import { type Condition, type ConditionUpdate, setCondition } from '../../runtime/index.js';
-import type { Problem, Source } from '../engine/index.js';
-import type { CommonStatus, CronHPA, Scaler, ScalingSchedule, SourceObject } from '../kinds/index.js';
-import { DAY, type Instant } from '../timetable/index.js';
-import { type Change, formatInstant, recordOf } from './change.js';
-import { reportJobs } from './job-status.js';
-import { HISTORY_LENGTH } from './journal.js';
+import type { Problem, Schedule } from '../engine/index.js';
+import { describeProblem } from '../messages/index.js';
+import {
+  type ChangeRecord,
+  type CommonStatus,
+  detailOf,
+  SCHEDULE_BEHAVIOURS,
+  type ScheduleStatus,
+} from '../schedules/index.js';
+import { DAY, formatInstant, type Instant } from '../time/index.js';
+import { capacityCondition, suggestedLeadTime, withScaleUps } from './capacity.js';
+import { recordOf, type TargetChange } from './change.js';
+import { HISTORY_LENGTH, type ReadyNote } from './history.js';
 import { outlookOf } from './outlook.js';
-import type { Survey } from './survey.js';
+import type { Summary } from './summary.js';
 
 const PROBLEMS_SHOWN = 10;
+/** This keeps the object far below the server's limit. A later wait is recorded when earlier ones have ended. */
+const WAITS_KEPT = 1000;
 const CALENDAR_NOTICE = 30 * DAY;
-const CALENDAR_EXPIRING = 'CalendarExpiring';
-
-export type Status = NonNullable<Scaler['status'] & CronHPA['status'] & ScalingSchedule['status']>;
 
 export interface StatusReport {
-  readonly status: Status;
-  /** Events for what the stored status does not yet tell of, so that a restart repeats none. */
-  readonly news: readonly (Problem & { type: 'normal' | 'warning' })[];
+  readonly status: ScheduleStatus;
+  /** For what the stored status does not show yet, so that a restart repeats none. */
+  readonly events: readonly { type: 'normal' | 'warning'; reason: string; message: string }[];
+  /** A window is open, or a target is still as one left it. */
+  readonly inWindow: boolean;
   /** When the status changes by the clock alone. */
   readonly until: Instant;
 }
 
 /** The same inputs give the same status, down to its times, so that an idle operator has nothing to write. */
-export function reportOn(
-  source: Source,
-  object: SourceObject,
-  survey: Survey,
-  changes: readonly Change[],
+export function statusOf(
+  schedule: Schedule,
+  stored: ScheduleStatus | undefined,
+  summary: Summary,
+  changes: readonly TargetChange[],
+  readyNotes: readonly ReadyNote[],
   now: Instant,
 ): StatusReport {
-  const stored: Status | undefined = object.status;
-  const { open, current, next, until } = outlookOf(source, survey.baseline, now);
-  const problems = [...survey.problems, ...survey.notices].slice(0, PROBLEMS_SHOWN);
-  const history = [...changes.map(recordOf).reverse(), ...(stored?.history ?? [])].slice(0, HISTORY_LENGTH);
-  const calendar = calendarWarning(source, now);
-  const updates: ConditionUpdate[] = [readiness(source, survey)];
-  if (calendar.warning) updates.push({ type: CALENDAR_EXPIRING, status: true, ...calendar.warning });
+  const { open, current, next, until } = outlookOf(schedule, summary.originals, now);
+  const problems = [...summary.problems, ...summary.notices].slice(0, PROBLEMS_SHOWN).map(detailOf);
+  const history = [...changes.map(recordOf).reverse(), ...(stored?.history ?? [])]
+    .slice(0, HISTORY_LENGTH)
+    .map((record) => withReadyAt(record, readyNotes));
+  const { capacity, scalableKinds, waiting } = summary;
+  const scaleUps = withScaleUps(schedule, stored?.scaleUps, readyNotes);
+  const suggestion = suggestedLeadTime(schedule, scaleUps);
+  const expiry = calendarExpiryOf(schedule, now);
+  const expiring = expiry.problem ? [detailOf(expiry.problem)] : [];
+  const conditions: ConditionUpdate[] = [
+    readyCondition(schedule, summary),
+    ...expiring.map(({ reason, message }) => ({ type: 'CalendarExpiring', status: true, reason, message })),
+    ...(capacity ? [capacityCondition(capacity, suggestion)] : []),
+  ];
 
   const common: CommonStatus = {
-    observedGeneration: source.generation,
-    conditions: updates.flatMap((update) =>
-      condition(stored?.conditions, { ...update, observedGeneration: source.generation }, now),
+    observedGeneration: schedule.generation,
+    conditions: conditions.flatMap((update) =>
+      condition(stored?.conditions, { ...update, observedGeneration: schedule.generation }, now),
     ),
-    timeZone: source.zone?.name,
-    targets: survey.found,
-    heldKinds: survey.heldKinds.length > 0 ? [...survey.heldKinds] : undefined,
-    current: source.state === 'suspended' ? 'suspended' : current,
+    timeZone: schedule.zone?.name,
+    targets: summary.workloads.length,
+    heldKinds: summary.heldKinds.length > 0 ? [...summary.heldKinds] : undefined,
+    current: schedule.state === 'suspended' ? 'suspended' : current,
     next,
     problems: problems.length > 0 ? problems.map(({ message }) => message) : undefined,
+    problemDetails: problems.length > 0 ? problems : undefined,
     history: history.length > 0 ? history : undefined,
   };
-  const told = [...(stored?.problems ?? []), ...(stored?.conditions ?? []).map(({ message }) => message)];
-  const warnings = [...problems, ...(calendar.warning ? [calendar.warning] : [])]
-    .filter(({ message }) => !told.includes(message))
-    .map((problem) => ({ ...problem, type: 'warning' as const }));
-  const report = { status: common, news: warnings, until: Math.min(until, calendar.until) };
+  const inWindow = open || summary.holdsAny;
+  const ready = summary.problems.length === 0;
+  const own = SCHEDULE_BEHAVIOURS[schedule.kind].status({
+    schedule,
+    stored,
+    now,
+    inWindow,
+    ready,
+    hasHistory: history.length > 0,
+  });
 
-  if (source.kind === 'ScalingSchedule')
-    return { ...report, status: { ...common, labelSelectors: source.labelSelectors } };
-  if (source.kind === 'Scaler') {
-    const inheritedOriginals = source.inherited?.length ? [...source.inherited] : undefined;
-    return {
-      ...report,
-      status: { ...common, status: scalerWord(open, survey, stored, history.length > 0), inheritedOriginals },
-    };
-  }
-  const { jobs, skips, until: nextSkipAt } = reportJobs(source, stored, now);
-  const skipped = skips.slice(0, PROBLEMS_SHOWN).map(({ job, at }) => ({
-    type: 'normal' as const,
-    reason: 'Skipped',
-    message: `Job ${job} was skipped at ${at}, which matches excludeDates.`,
-  }));
+  const shown = [...(stored?.problems ?? []), ...(stored?.conditions ?? []).map(({ message }) => message)];
+  const warnings = [...problems, ...expiring].filter(({ message }) => !shown.includes(message));
   return {
-    status: { ...common, basis: source.basis, jobs },
-    news: [...warnings, ...skipped],
-    until: Math.min(report.until, nextSkipAt),
+    status: {
+      ...common,
+      ...own.fields,
+      scalableKinds,
+      waiting: waiting.length > 0 ? waiting.slice(0, WAITS_KEPT) : undefined,
+      scaleUps: scaleUps.length > 0 ? scaleUps : undefined,
+      suggestedLeadTime: suggestion,
+    },
+    events: [
+      ...warnings.map(({ reason, message }) => ({ type: 'warning' as const, reason, message })),
+      ...(own.events ?? []).map((event) => ({ type: 'normal' as const, ...event })),
+    ],
+    inWindow,
+    until: Math.min(until, expiry.until, own.until ?? Infinity, capacity?.until ?? Infinity),
   };
+}
+
+function withReadyAt(record: ChangeRecord, notes: readonly ReadyNote[]): ChangeRecord {
+  const note = notes.find(
+    ({ target, writtenAt }) => target === record.target && formatInstant(writtenAt) === record.at,
+  );
+  return note ? { ...record, readyAt: formatInstant(note.readyAt) } : record;
 }
 
 /** Built afresh, so that another controller's conditions do not linger, but with the time that ours had. */
@@ -88,44 +116,31 @@ function condition(stored: readonly Condition[] | undefined, update: ConditionUp
   );
 }
 
-function readiness({ state }: Source, { problems, notices, found, overridden }: Survey): ConditionUpdate {
+function readyCondition({ state }: Schedule, { problems, notices, workloads, overridden }: Summary): ConditionUpdate {
   const [first] = problems;
   if (first) {
     const more = problems.length > 1 ? ` (${problems.length - 1} more in status.problems)` : '';
-    return { type: 'Ready', status: false, reason: first.reason, message: first.message + more };
+    return { type: 'Ready', status: false, reason: first.reason, message: describeProblem(first) + more };
   }
   if (state === 'suspended') {
     return { type: 'Ready', status: true, reason: 'Suspended', message: 'spec.suspend is set, so nothing is scaled.' };
   }
+  const targets = `${workloads.length} target${workloads.length === 1 ? '' : 's'}`;
   const overrides = overridden > 0 ? ` An override label applies to ${overridden}.` : '';
-  const skipped = notices[0] ? ` ${notices[0].message}` : '';
+  const skipped = notices[0] ? ` ${describeProblem(notices[0])}` : '';
   return {
     type: 'Ready',
     status: true,
     reason: 'OnSchedule',
-    message: `Following the schedule for ${found} target${found === 1 ? '' : 's'}.${overrides}${skipped}`,
+    message: `Following the schedule for ${targets}.${overrides}${skipped}`,
   };
 }
 
-function scalerWord(
-  open: boolean,
-  { problems, holding }: Survey,
-  stored: Status | undefined,
-  changed: boolean,
-): string {
-  if (problems.length > 0) return 'Failed';
-  if (open || holding.length > 0) return 'Scaled';
-  return changed || stored?.status === 'Scaled' || stored?.status === 'Restored' ? 'Restored' : 'Pending';
-}
-
-function calendarWarning({ calendar }: Source, now: Instant): { warning?: Problem; until: Instant } {
+function calendarExpiryOf({ calendar }: Schedule, now: Instant): { problem?: Problem; until: Instant } {
   if (calendar?.expiresAt === undefined) return { until: Infinity };
   const { name, expiresAt } = calendar;
   if (now < expiresAt - CALENDAR_NOTICE) return { until: expiresAt - CALENDAR_NOTICE };
   const expired = now >= expiresAt;
-  const message = `Calendar "${name}" ${expired ? 'ran out' : 'runs out'} at ${formatInstant(expiresAt)}, and goes on applying as it is. Add the coming holidays, and move validUntil.`;
-  return {
-    warning: { reason: expired ? 'CalendarExpired' : CALENDAR_EXPIRING, message },
-    until: expired ? Infinity : expiresAt,
-  };
+  const problem = { reason: expired ? 'CalendarExpired' : 'CalendarExpiring', calendar: name, expiresAt } as const;
+  return { problem, until: expired ? Infinity : expiresAt };
 }

@@ -10,12 +10,12 @@ export function labelValue(labels: Labels, key: string): string | undefined {
 
 /** A pod affinity or anti-affinity term, with its namespaces made explicit. */
 export interface AffinityTerm {
-  /** Absent, it selects nothing. */
+  /** A term with no selector selects no pod. */
   selector: V1LabelSelector | undefined;
   namespaces: readonly string[];
   namespaceSelector: V1LabelSelector | undefined;
   topologyKey: string;
-  /** How much it draws the pods that it selects, or below zero repels them, when nodes are scored. */
+  /** The weight in scoring. It is positive for affinity and negative for anti-affinity. */
   weight: number;
 }
 

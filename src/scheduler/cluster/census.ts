@@ -1,9 +1,9 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
+import { Multimap } from '../../common/multimap.js';
 import type { Labels } from './affinity-term.js';
 import type { NodeInfo } from './node-info.js';
-import { SetMap } from './set-map.js';
 
-/** Equal things, such as the labels of one workload's replicas, and how many of them each node has. */
+/** One value that many pods share, such as the labels of a workload's replicas, and the count of them on each node. */
 export interface Cohort<T> {
   readonly value: T;
   readonly nodes: Map<NodeInfo, number>;
@@ -15,7 +15,7 @@ export function labelBuckets(labels: Labels): string[] {
   return [ANY_LABELS, ...Object.entries(labels).map(([key, value]) => `${key}=${value}`)];
 }
 
-/** Whatever the selector matches has exactly one of these among its `labelBuckets`. */
+/** The buckets to search for a selector. Labels that match it have exactly one of these among their `labelBuckets`. */
 export function selectorBuckets(selector: V1LabelSelector | undefined): string[] {
   if (!selector) return [];
   const [pair] = Object.entries(selector.matchLabels ?? {});
@@ -25,12 +25,12 @@ export function selectorBuckets(selector: V1LabelSelector | undefined): string[]
 }
 
 /**
- * Counts things by node as pods come and go. A question then costs one match for each cohort in its buckets,
- * however many pods the cluster has.
+ * Counts equal values, such as sets of labels, by node. A query matches each distinct value in its buckets once, so its
+ * cost does not grow with the number of pods.
  */
 export class Census<T> {
   readonly #cohorts = new Map<string, Cohort<T>>();
-  readonly #buckets = new SetMap<Cohort<T>>();
+  readonly #buckets = new Multimap<string, Cohort<T>>();
   readonly #bucketsOf: (value: T) => string[];
 
   constructor(bucketsOf: (value: T) => string[]) {

@@ -1,13 +1,13 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
+import { Multimap } from '../../common/multimap.js';
 import type { Node } from '../../kube/index.js';
 import { type AffinityTerm, type Labels, termSelects } from './affinity-term.js';
 import { Census, type Cohort, labelBuckets, selectorBuckets } from './census.js';
 import { NodeInfo } from './node-info.js';
 import type { PodInfo } from './pod-info.js';
-import { SetMap } from './set-map.js';
 import type { Storage } from './storage.js';
 
-/** All that decides whether a rule counts a pod. */
+/** The facts about a pod that decide whether an affinity or spread rule counts it. */
 export interface PodTraits {
   namespace: string;
   labels: Labels;
@@ -18,13 +18,16 @@ export interface PodTraits {
 export interface Placement {
   readonly pod: PodInfo;
   readonly node: NodeInfo;
-  /** A nominated pod, put on its node for the length of one question. */
+  /** True for a nominated pod, which is put on its node only while the filters check another pod. */
   readonly tentative?: boolean;
 }
 
 const MAX_MEMOS = 256;
 
-/** Which pods are on which nodes, indexed for the rules. It does no I/O, and cannot tell a bind from a bind in flight. */
+/**
+ * Which pods are on which nodes, indexed for the filters and scores. A pod whose bind is in flight counts as placed.
+ * This class does no I/O.
+ */
 export class Cluster {
   readonly storage: Storage;
   /** Pods for which another scheduler is making room, by UID. */
@@ -38,7 +41,7 @@ export class Cluster {
     forbidden: new Census<AffinityTerm>(({ selector }) => selectorBuckets(selector)),
     weighted: new Census<AffinityTerm>(({ selector }) => selectorBuckets(selector)),
   };
-  readonly #claimUsers = new SetMap<PodInfo>();
+  readonly #claimUsers = new Multimap<string, PodInfo>();
   readonly #memos = new Map<string, unknown>();
 
   constructor(storage: Storage, namespaceLabels: (name: string) => Labels) {
@@ -50,7 +53,7 @@ export class Cluster {
     return this.untilNodesChange('nodes', () => [...this.#existing]);
   }
 
-  /** Remembers a result that rests on the Node objects alone, and not on their pods. */
+  /** Caches a result that depends only on the Node objects, and not on their pods. */
   untilNodesChange<T>(key: string, compute: () => T): T {
     if (!this.#memos.has(key)) {
       if (this.#memos.size >= MAX_MEMOS) this.#memos.clear();

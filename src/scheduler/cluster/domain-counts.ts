@@ -33,7 +33,7 @@ export class DomainCounts {
     return total;
   }
 
-  /** The sums of the domains that have any. */
+  /** The sum of each domain in which something was counted. */
   sums(topologyKey: string): number[] {
     return [...(this.#byKey.get(topologyKey)?.values() ?? [])];
   }

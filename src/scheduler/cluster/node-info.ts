@@ -1,7 +1,7 @@
+import { parseResources, type Resources } from '../../common/pod-requests.js';
 import type { Node } from '../../kube/index.js';
 import { type Labels, labelValue } from './affinity-term.js';
 import type { PodInfo } from './pod-info.js';
-import { parseResources, type Resources } from './requests.js';
 
 export interface Taint {
   key: string;
@@ -9,7 +9,7 @@ export interface Taint {
   effect: string;
 }
 
-/** A node and the pods on it. It outlives its Node while pods still name it, and then has no labels. */
+/** A node and the pods on it. If the Node is deleted while pods still name it, this stays, with no labels. */
 export class NodeInfo {
   readonly name: string;
   readonly pods = new Set<PodInfo>();

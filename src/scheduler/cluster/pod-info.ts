@@ -1,9 +1,10 @@
 import type { V1ContainerPort, V1OwnerReference } from '@kubernetes/client-node';
+import { isSidecar, podRequests, type Resources } from '../../common/pod-requests.js';
+import { holdsNode } from '../../common/scale-down.js';
 import type { Pod } from '../../kube/index.js';
 import { type AffinityTerms, affinityTerms, type Labels } from './affinity-term.js';
-import { isSidecar, podRequests, type Resources } from './requests.js';
 
-/** One version of a pod, with what the rules ask of it worked out once. */
+/** One version of a pod, with the values that filters and scores read computed once. */
 export class PodInfo {
   readonly object: Pod;
   readonly uid: string;
@@ -14,6 +15,8 @@ export class PodInfo {
   readonly priority: number;
   readonly terminating: boolean;
   readonly controller: V1OwnerReference | undefined;
+  /** Whether a node autoscaler would keep a node for this pod. */
+  readonly holdsNode: boolean;
   readonly requests: Resources;
   readonly cpu: number;
   readonly memory: number;
@@ -32,6 +35,7 @@ export class PodInfo {
     this.priority = this.spec.priority ?? 0;
     this.terminating = pod.metadata.deletionTimestamp !== undefined;
     this.controller = pod.metadata.ownerReferences?.find((owner) => owner.controller);
+    this.holdsNode = holdsNode(pod);
     this.requests = podRequests(pod);
     this.cpu = Number(this.requests.get('cpu') ?? 0n);
     this.memory = Number(this.requests.get('memory') ?? 0n);
@@ -43,10 +47,5 @@ export class PodInfo {
 
   get key(): string {
     return `${this.namespace}/${this.name}`;
-  }
-
-  /** Whether a node autoscaler would keep a node for this pod's sake. Daemons and static pods go with their node. */
-  get holdsNode(): boolean {
-    return !this.terminating && this.controller?.kind !== 'DaemonSet' && this.controller?.kind !== 'Node';
   }
 }

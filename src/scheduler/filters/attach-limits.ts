@@ -1,6 +1,6 @@
+import { Multimap } from '../../common/multimap.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { PodInfo } from '../cluster/pod-info.js';
-import { SetMap } from '../cluster/set-map.js';
 import { claimName, classOf, migratedDisk, type Storage, type VolumeSource } from '../cluster/storage.js';
 import type { Check } from './filter.js';
 
@@ -23,8 +23,8 @@ function diskOf(pod: PodInfo, source: VolumeSource, storage: Storage): Disk | un
   return driver === undefined ? undefined : { driver, handle: `claim ${pod.namespace}/${name}` };
 }
 
-function handlesByDriver(pods: Iterable<PodInfo>, storage: Storage): SetMap<string> {
-  const handles = new SetMap<string>();
+function handlesByDriver(pods: Iterable<PodInfo>, storage: Storage): Multimap<string, string> {
+  const handles = new Multimap<string, string>();
   for (const pod of pods) {
     for (const source of pod.spec.volumes ?? []) {
       const disk = diskOf(pod, source, storage);

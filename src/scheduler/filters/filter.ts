@@ -2,8 +2,14 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { NodeInfo } from '../cluster/node-info.js';
 import type { PodInfo } from '../cluster/pod-info.js';
 
-/** Why a node will not do, in kube-scheduler's words so that people's alerts still match; undefined if it will. */
+/**
+ * Returns why the pod cannot go on a node, or undefined if it can. The words are kube-scheduler's, so that existing
+ * alerts still match.
+ */
 export type Check = (node: NodeInfo) => string | string[] | undefined;
 
-/** Does a rule's work for one pod, and leaves a cheap check for each node, or none if the rule has no bearing. */
+/**
+ * Does the work that depends only on the pod, and returns a cheap check for each node. Returns undefined if the rule
+ * does not apply to the pod.
+ */
 export type Filter = (pod: PodInfo, cluster: Cluster) => Check | undefined;

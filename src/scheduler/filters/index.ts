@@ -1,6 +1,6 @@
+import { Multimap } from '../../common/multimap.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { PodInfo } from '../cluster/pod-info.js';
-import { SetMap } from '../cluster/set-map.js';
 import { attachLimits } from './attach-limits.js';
 import type { Check, Filter } from './filter.js';
 import { hostPorts } from './host-ports.js';
@@ -38,13 +38,13 @@ function everyFilter(pod: PodInfo, cluster: Cluster): Check {
 }
 
 /**
- * Answers "may this pod go on this node" until the cluster next changes. Pods nominated to a node may or may not
- * arrive, so the node must do both with them and without.
+ * Says whether a pod may go on a node. The result is valid until the cluster next changes. Pods that are nominated to a
+ * node may or may not arrive, so the node must pass both with them and without them.
  */
 export function nodeCheck(pod: PodInfo, cluster: Cluster): Check {
   const check = everyFilter(pod, cluster);
   if (cluster.nominated.size === 0) return check;
-  const nominees = new SetMap<PodInfo>();
+  const nominees = new Multimap<string, PodInfo>();
   for (const other of cluster.nominated.values()) {
     if (other.uid === pod.uid || other.priority < pod.priority || cluster.placement(other.uid)) continue;
     nominees.add(other.object.status?.nominatedNodeName ?? '', other);

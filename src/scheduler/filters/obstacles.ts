@@ -19,7 +19,7 @@ function unsupported(what: string): Obstacle {
   };
 }
 
-/** A string says what the volume waits for. */
+/** Returns an Obstacle for a volume that we do not support, or a string that says what the volume is waiting for. */
 function volumeObstacle(pod: PodInfo, source: VolumeSource, storage: Storage): Obstacle | string | undefined {
   const name = claimName(pod, source);
   if (name === undefined) {
@@ -48,7 +48,10 @@ function volumeObstacle(pod: PodInfo, source: VolumeSource, storage: Storage): O
   return disk && unsupported(`an in-tree disk (persistentvolume "${volumeName}" is ${disk.type})`);
 }
 
-/** What keeps a pod off every node, whatever the nodes are like. A refusal comes first, since waiting will not mend it. */
+/**
+ * What keeps a pod off every node, whatever the nodes are like. An unsupported feature is reported first, since waiting
+ * will not fix it.
+ */
 export function podObstacle(pod: PodInfo, storage: Storage, nodes: number): Obstacle | undefined {
   if (pod.spec.resourceClaims?.length) return unsupported('resource claims');
   const found = (pod.spec.volumes ?? []).flatMap((source) => volumeObstacle(pod, source, storage) ?? []);

@@ -6,7 +6,7 @@ import type { Check } from './filter.js';
 export function podAffinity(pod: PodInfo, cluster: Cluster): Check | undefined {
   const terms = pod.affinity.required;
   if (!terms[0]) return undefined;
-  // A companion must meet all the terms at once, not just the one whose domain it is counted in.
+  // An existing pod counts only if it matches all of the required terms, as in kube-scheduler.
   const isCompanion = (other: PodTraits): boolean => terms.every((term) => cluster.selects(term, other));
   const companions = cluster.podsWhere(terms[0].selector, isCompanion);
   const counts = terms.map(({ topologyKey }) => new DomainCounts().add(topologyKey, companions));

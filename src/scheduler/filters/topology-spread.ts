@@ -9,7 +9,7 @@ import type { Check } from './filter.js';
 import { nodeAffinity } from './node-affinity.js';
 import { isBarredByTaint } from './taints.js';
 
-/** One constraint, and how the pods that it selects lie now. */
+/** One constraint, and how many of the pods that it selects are in each domain. */
 interface Spread {
   constraint: V1TopologySpreadConstraint;
   counts: DomainCounts;
@@ -56,7 +56,8 @@ export function spreadsOf(pod: PodInfo, cluster: Cluster, when: 'DoNotSchedule' 
     const selector = selectorOf(pod, constraint);
     const selects = (labels: Labels): boolean => selector !== undefined && matchesLabels(selector, labels);
     const { nodes, domains } = eligibleNodes(pod, cluster, constraint, allKeys);
-    // Here, unlike in an affinity term, kube-scheduler has `{}` count no pod but a nominated one.
+    // In a spread constraint, kube-scheduler's empty selector counts only nominated pods. In an affinity term it counts
+    // every pod.
     const isEmpty = !selector?.matchExpressions?.length && Object.keys(selector?.matchLabels ?? {}).length === 0;
     const peers = cluster.podsWhere(
       selector,

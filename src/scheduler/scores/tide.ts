@@ -14,14 +14,15 @@ function nearness(a: number, b: number): number {
   return 1 / (1 + Math.abs(a - b) / HOUR);
 }
 
-/** Whether a pod that leaves at `leavesAt` is among its own kind on this node. */
+/** Whether the node empties within an hour of `leavesAt`, or both the node and the pod last. */
 export function leavesWith(node: NodeInfo, leavesAt: number): boolean {
   return node.emptiesAt === leavesAt || Math.abs(node.emptiesAt - leavesAt) <= HOUR;
 }
 
 /**
- * Among lasting nodes the pod costs nothing, so it avoids its `siblings`. Failing those it opens the emptiest node:
- * a gap between leaving pods would keep a whole node for the night, with no room for other lasting pods to join.
+ * Scores nodes for a pod that lasts through the night. A node that stays anyway is best, and of those the one with the
+ * fewest `siblings`. Otherwise the pod takes the emptiest node. A gap between leaving pods would also keep a whole node
+ * for the night, and would leave no room for other lasting pods.
  */
 export function lastingScore(pod: PodInfo, siblings: ReadonlyMap<NodeInfo, number>): Score {
   return (node) => {
@@ -33,8 +34,9 @@ export function lastingScore(pod: PodInfo, siblings: ReadonlyMap<NodeInfo, numbe
 }
 
 /**
- * Gaps on nodes that stay longer come after an empty node: they are free now, but the pods that stay as long
- * would then have to open another node.
+ * Scores nodes for a pod that a schedule will remove. A node that empties at the same time is best, and then an empty
+ * node. A gap on a node that stays longer comes after those, because filling it would make the pods that stay as long
+ * open another node.
  */
 export function leavingScore(pod: PodInfo, leavesAt: number, now: number): Score {
   return (node) => {

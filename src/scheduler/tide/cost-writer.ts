@@ -1,25 +1,25 @@
 import { isNotFound } from '../../kube/index.js';
-import { Controller, type Manager } from '../../runtime/index.js';
+import type { Controller, Manager, ReconcileContext } from '../../runtime/index.js';
 import { writeCost } from '../pod-writes.js';
 import type { Member } from './rank.js';
 
-/** Long enough for a controller to replace a pod, and to make one review of a burst of changes. */
+/** This delay lets a ReplicaSet replace a pod first, and turns a burst of changes into one reconcile. */
 const SOON_MS = 2000;
 
-/** Rewrites the deletion costs of one controller's pods at a time. */
+/** The `deletion-cost` controller. Its key is the UID of a pod owner, such as a ReplicaSet, whose pods it annotates. */
 export class CostWriter {
   readonly #controller: Controller;
   readonly #timers = new Map<string, NodeJS.Timeout>();
 
-  constructor({ client, log, metrics }: Manager, staleCosts: (controller: string) => Member[]) {
-    const reconcile = async (controller: string): Promise<void> => {
+  constructor(manager: Manager, staleCosts: (controller: string) => Member[]) {
+    const reconcile = async (controller: string, { client }: ReconcileContext): Promise<void> => {
       const failures: unknown[] = [];
       for (const { pod, cost } of staleCosts(controller)) {
         await writeCost(client, pod, cost).catch((error: unknown) => isNotFound(error) || failures.push(error));
       }
       if (failures.length > 0) throw failures[0];
     };
-    this.#controller = new Controller({ name: 'deletion-cost', reconcile, workers: 16, log, metrics });
+    this.#controller = manager.addController({ name: 'deletion-cost', reconcile, workers: 16 });
   }
 
   review(controller: string, when: 'now' | 'soon'): void {
@@ -31,9 +31,5 @@ export class CostWriter {
       };
       this.#timers.set(controller, setTimeout(due, SOON_MS).unref());
     }
-  }
-
-  run(signal: AbortSignal): Promise<void> {
-    return this.#controller.run(signal);
   }
 }

@@ -22,13 +22,14 @@ function workload(cluster: Cluster, name: string, lasting?: number, { until = 8,
         ];
   const tiers = steps && tiersOf(steps, 0);
   group.expect(owner, tiers);
+  const kind = owner.firstOrdinal === undefined ? 'ReplicaSet' : 'StatefulSet';
   let made = 0;
   const add = (on?: string, annotations?: object) => {
     const pod = podInfo(
       `${name}-${made++}`,
       '1',
       {},
-      { annotations, ownerReferences: [{ uid: name, controller: true }] },
+      { annotations, ownerReferences: [{ apiVersion: 'apps/v1', kind, uid: name, controller: true }] },
     );
     const { score, costOn } = group.plan(pod, 0);
     const chosen: any = chooseNode(pod, cluster, { score, preferences: [] });

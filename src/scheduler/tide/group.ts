@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { scaleDownOrder } from '../../common/scale-down.js';
 import type { Placement } from '../cluster/cluster.js';
 import type { NodeInfo } from '../cluster/node-info.js';
 import type { PodInfo } from '../cluster/pod-info.js';
 import type { Score } from '../scores/preferences.js';
 import { lastingScore, leavesWith, leavingScore } from '../scores/tide.js';
-import { ourCost, usersCost } from './deletion-cost.js';
+import { hasUsersCost, ourCost } from './deletion-cost.js';
 import { bestFor, type Member } from './rank.js';
 import { LASTING_COST, type Tier, tierAt } from './tiers.js';
 import type { Owner } from './workloads.js';
@@ -15,7 +16,9 @@ export interface Plan {
   costOn?: (node: NodeInfo) => number;
 }
 
-/** Below every tier's. A rollout then removes the old lasting pods first, and the new ones take over their room. */
+/**
+ * A cost below that of every tier. A rollout then removes the old lasting pods first, and the new ones take their room.
+ */
 const MAKE_WAY_COST = -100;
 
 /** The placed pods of one controller, and which of them leave when. */
@@ -30,7 +33,7 @@ export class Group {
     return this.#tiers !== undefined;
   }
 
-  /** Returns whether that is news. */
+  /** Sets the owner and the forecast tiers. Returns whether either has changed. */
   expect(owner: Owner | undefined, tiers: readonly Tier[] | undefined): boolean {
     if (tiers === this.#tiers && isDeepStrictEqual(owner, this.#owner)) return false;
     this.#owner = owner;
@@ -40,7 +43,7 @@ export class Group {
     return true;
   }
 
-  /** A pod that is new to the group comes with the cost that was just chosen for it, or else keeps the one it bears. */
+  /** Adds or updates a member. A new member gets `chosenCost`, or else the cost that we wrote on it earlier. */
   set(placement: Placement, chosenCost?: number): void {
     const known = this.members.get(placement.pod.uid);
     const member = { ...placement, cost: undefined };
@@ -56,7 +59,7 @@ export class Group {
     }
     const vacancies = this.#vacancies();
     const best = tierAt(vacancies, 0);
-    // In a rollout the best places can wait for the pods still to come, by when old pods have made room.
+    // In a rollout, the best tiers can be left for pods that are still to come. By then old pods will have made room.
     const fallback = tierAt(vacancies, Math.max(0, this.#stillToCome() - 1));
     const ideal = this.#score(pod, best.leavesAt, now);
     const otherwise = this.#score(pod, fallback.leavesAt, now);
@@ -90,7 +93,7 @@ export class Group {
     return typeof rollout === 'object' ? Math.max(0, rollout.replicas - this.members.size) : 0;
   }
 
-  /** The tiers, each less the members that `tierOf` puts in it. */
+  /** The tiers, with each capacity reduced by the members that `tierOf` puts in it. */
   #vacancies(tierOf = ({ pod, cost }: Member) => this.#fixedTier(pod) ?? this.#tierByCost(cost)): Tier[] {
     const taken = [...this.members.values()].map(tierOf);
     return (this.#tiers ?? []).map((tier) => ({
@@ -99,11 +102,15 @@ export class Group {
     }));
   }
 
-  /** The tier of a pod whose turn is not ours to choose, because an ordinal or the user's own cost sets it. */
+  /**
+   * The tier of a pod whose place in a scale-down we cannot choose, because its ordinal or the user's own cost sets it.
+   * Readiness is ignored: a pod is never ready when it is placed, and is expected to be ready by the scale-down.
+   */
   #fixedTier(pod: PodInfo): Tier | undefined {
-    const first = this.#owner?.firstOrdinal;
-    if (first === undefined || !this.#tiers) return this.#tierByCost(usersCost(pod));
-    return tierAt(this.#tiers, Number(pod.name.slice(pod.name.lastIndexOf('-') + 1)) - first);
+    if (!this.#tiers) return undefined;
+    const order = scaleDownOrder(pod.object);
+    if (order.by === 'ordinal') return tierAt(this.#tiers, order.ordinal - (this.#owner?.firstOrdinal ?? 0));
+    return hasUsersCost(pod) ? this.#tierByCost(order.cost) : undefined;
   }
 
   #tierByCost(cost: number | undefined): Tier | undefined {

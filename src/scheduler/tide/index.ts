@@ -1,5 +1,5 @@
 import type { Manager } from '../../runtime/index.js';
-import type { ReachOptions } from '../../scaling/engine/index.js';
+import type { MatcherOptions } from '../../scaling/cluster/index.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { PodInfo } from '../cluster/pod-info.js';
 import type { Strategy } from '../strategy.js';
@@ -7,27 +7,26 @@ import { WorkloadWatch } from '../watch/workload-watch.js';
 import { CostWriter } from './cost-writer.js';
 import { Tide } from './tide.js';
 
-/** Adds the informers that `tide` needs. The result starts it, once the schedules are known. */
+/** Adds the informers and the controller of `tide`. The returned function waits for the schedules, and starts it. */
 export function prepareTide(
   manager: Manager,
   cluster: Cluster,
-  options: ReachOptions & { isOurs: (pod: PodInfo) => boolean },
+  options: MatcherOptions & { isOurs: (pod: PodInfo) => boolean },
 ): (signal: AbortSignal) => Promise<Strategy> {
   const workloads = new WorkloadWatch(manager, options);
-  const { view } = workloads;
-  manager.addReadinessCheck(() => (view.settled ? undefined : 'Still reading the schedules.'));
+  const { watch } = workloads;
+  manager.addReadinessCheck(() => (watch.hasSynced ? undefined : 'Still reading the schedules.'));
+  const costs: CostWriter = new CostWriter(manager, (controller) => tide.staleCosts(controller));
+  const review = costs.review.bind(costs);
+  const tide = new Tide({ cluster, workloads, clock: manager.clock, isOurs: options.isOurs, review });
   return async (signal) => {
     await new Promise<void>((resolve) => {
-      view.onSettled(resolve);
+      watch.onSynced(resolve);
       signal.addEventListener('abort', () => resolve());
     });
     signal.throwIfAborted();
-    const costs: CostWriter = new CostWriter(manager, (controller) => tide.staleCosts(controller));
-    const review = costs.review.bind(costs);
-    const tide = new Tide({ cluster, workloads, clock: manager.clock, isOurs: options.isOurs, review });
     workloads.follow(tide, signal);
     signal.addEventListener('abort', () => tide.stop());
-    manager.add((stopping) => costs.run(stopping));
     return tide;
   };
 }

@@ -5,7 +5,7 @@ import type { Cluster, Placement } from '../cluster/cluster.js';
 import type { PodInfo } from '../cluster/pod-info.js';
 import { preferencesOf } from '../scores/preferences.js';
 import type { Proposal, Strategy } from '../strategy.js';
-import { ourCost, usersCost } from './deletion-cost.js';
+import { hasUsersCost, ourCost } from './deletion-cost.js';
 import { Group } from './group.js';
 import type { Member } from './rank.js';
 import { HORIZON, type Tier, tiersExpireAt, tiersOf } from './tiers.js';
@@ -20,7 +20,7 @@ interface TideParts {
   review: (controller: string, when: 'now' | 'soon') => void;
 }
 
-/** A workload that has pods with us. */
+/** A workload that has pods which this scheduler placed. */
 interface Followed {
   ref: TargetRef;
   controllers: Set<string>;
@@ -28,7 +28,10 @@ interface Followed {
   cancelTimer?: () => void;
 }
 
-/** Places pods by when their schedules remove them, and knows the deletion costs that make it come true. */
+/**
+ * Places pods by when their schedules remove them, and computes the deletion costs that make the ReplicaSet remove
+ * those pods.
+ */
 export class Tide implements Strategy {
   readonly #parts: TideParts;
   /** By the UID of the pods' controller. A group exists while it has members. */
@@ -78,7 +81,7 @@ export class Tide implements Strategy {
       this.#groups.delete(controller);
       this.#unfollow(entry.workload, controller);
     } else if (entry.group.isScheduled) {
-      // Not at once: the pod's replacement is the best heir to its place, since it can take the same room.
+      // Wait for the pod's replacement. It is the best one to take over the tier, since it can use the same room.
       this.#parts.review(controller, 'soon');
     }
   }
@@ -91,7 +94,7 @@ export class Tide implements Strategy {
     const workload = owner && this.#follow(owner, controller);
     if (workload !== entry.workload) this.#unfollow(entry.workload, controller);
     entry.workload = workload;
-    // The costs of a schedule that was deleted must outlive the scale-down that this brings.
+    // Deleting a schedule may cause a scale-down. The costs are removed after a delay, so that they still apply to it.
     const { group } = entry;
     if (group.expect(owner, workload?.tiers)) this.#parts.review(controller, group.isScheduled ? 'now' : 'soon');
   }
@@ -103,12 +106,12 @@ export class Tide implements Strategy {
     for (const controller of workload.controllers) this.controllerChanged(controller);
   }
 
-  /** Ranks a controller's pods afresh, and returns those that do not bear the cost that they should. */
+  /** Ranks a controller's pods again, and returns those whose deletion cost must be rewritten. */
   staleCosts(controller: string): Member[] {
     const group = this.#groups.get(controller)?.group;
     group?.rank();
     return [...(group?.members.values() ?? [])].filter(
-      ({ pod, cost }) => pod.spec.nodeName && usersCost(pod) === undefined && cost !== ourCost(pod),
+      ({ pod, cost }) => pod.spec.nodeName && !hasUsersCost(pod) && cost !== ourCost(pod),
     );
   }
 

@@ -6,21 +6,23 @@ export interface SizeStep {
 
 /** The replicas of one workload that leave together. */
 export interface Tier {
-  /** How many replicas belong to it; the first to leave takes all the rest. */
+  /** How many replicas belong to the tier. The tier that leaves first has no limit. */
   capacity: number;
   leavesAt: number;
-  /** Their deletion cost. Ours stay close to zero, so that a user's own, high or low, has the last word. */
+  /** The replicas' deletion cost. Our costs stay close to zero, so that a user's own, high or low, wins. */
   cost: number;
 }
 
 export const HORIZON = 24 * 3_600_000;
 export const LASTING_COST = 1;
 
-/** From the lasting replicas to the first that leave. `steps` are in order, and the first gives the size now. */
+/**
+ * The tiers, from the lasting replicas to the first that leave. `steps` are in order, and the first is the size now.
+ */
 export function tiersOf(steps: readonly SizeStep[], now: number): Tier[] {
   const ahead = steps.filter(({ at }) => at <= now + HORIZON);
   const lasting = Math.min(...ahead.map(({ size }) => size));
-  // Only a fall removes replicas, and only a fall to a new low removes any that an earlier one left.
+  // Replicas leave only when the size falls to a new low. In 10, 4, 8, 6, 2, the falls that count are to 4 and to 2.
   const falls: SizeStep[] = [];
   for (const [index, step] of ahead.entries()) {
     if (step.size < Math.min(ahead[index - 1]?.size ?? 0, falls[0]?.size ?? Infinity)) falls.unshift(step);
@@ -37,13 +39,16 @@ export function tiersOf(steps: readonly SizeStep[], now: number): Tier[] {
   ];
 }
 
-/** When the tiers may next differ: a step is taken, or comes into sight. `steps` must reach two horizons ahead. */
+/**
+ * When the tiers may next change, because a step is reached or comes within the horizon. `steps` must cover two
+ * horizons.
+ */
 export function tiersExpireAt(steps: readonly SizeStep[], now: number): number {
   const moments = steps.flatMap(({ at }) => [at, at - HORIZON]).filter((at) => at > now);
   return Math.min(now + HORIZON, ...moments);
 }
 
-/** The tier of the replica that has `rank` others outlasting it. */
+/** The tier of a replica that `rank` other replicas outlast. */
 export function tierAt(tiers: readonly Tier[], rank: number): Tier {
   let above = 0;
   for (const tier of tiers) {

@@ -16,7 +16,7 @@ interface ClusterListener {
 
 /** The informers on all that the filters read. The cache must span every namespace, since every pod takes room. */
 export class ClusterWatch {
-  /** It has its nodes from `follow` on. Its pods are the listener's to place. */
+  /** `follow` keeps its nodes up to date. The listener places its pods. */
   readonly cluster: Cluster;
   readonly pods: Informer<Pod>;
   readonly #nodes: Informer<Node>;

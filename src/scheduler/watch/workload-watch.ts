@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { kinds, parseApiVersion, type ReplicaSet, type StatefulSet } from '../../kube/index.js';
 import { controllerOf, type Index, type Informer, type Manager } from '../../runtime/index.js';
-import { forecast, type ReachOptions, type TargetRef, targetType } from '../../scaling/engine/index.js';
-import { FleetView } from '../../scaling/view/index.js';
+import { ClusterWatch, type MatcherOptions } from '../../scaling/cluster/index.js';
+import { targetType } from '../../scaling/drivers/index.js';
+import { forecast, type TargetRef } from '../../scaling/engine/index.js';
 import type { PodInfo } from '../cluster/pod-info.js';
 import type { SizeStep } from '../tide/tiers.js';
 import type { Owner, Workloads } from '../tide/workloads.js';
 
-/** What matters of a ReplicaSet. It stays the same while the pods come and go. */
+/** The fields of a ReplicaSet that the scheduler needs. They stay the same while its pods come and go. */
 interface Revision {
   uid: string;
   workload: TargetRef | undefined;
@@ -18,8 +19,8 @@ interface Revision {
   replicas: number;
 }
 
-/** A job may fire every second. */
-const MOST_MOMENTS = 1000;
+/** A cron rule may run every second, so a forecast needs a limit. */
+const MAX_MOMENTS = 1000;
 
 function refTo(owner: { apiVersion: string; kind: string; name: string }, namespace: string): TargetRef | undefined {
   const type = targetType(owner.kind, owner.apiVersion);
@@ -45,14 +46,14 @@ function ordinalsOf({ metadata, spec }: StatefulSet): { uid: string; first: numb
 
 /** The pods' controllers, and the forecast of the workloads above them. */
 export class WorkloadWatch implements Workloads {
-  readonly view: FleetView;
+  readonly watch: ClusterWatch;
   readonly #replicaSets: Informer<Revision>;
   readonly #families: Index<Revision>;
   readonly #statefulSets: Informer<ReturnType<typeof ordinalsOf>>;
 
-  constructor(manager: Manager, { namespaces, adminNamespaces }: ReachOptions) {
+  constructor(manager: Manager, { namespaces, adminNamespaces }: MatcherOptions) {
     // A schedule may reach in from any namespace.
-    this.view = new FleetView(manager, { adminNamespaces });
+    this.watch = new ClusterWatch(manager, { adminNamespaces });
     this.#replicaSets = manager.cache.informer(kinds.ReplicaSet, { namespaces, transform: revisionOf });
     this.#families = this.#replicaSets.addIndex(({ family }) => family);
     this.#statefulSets = manager.cache.informer(kinds.StatefulSet, { namespaces, transform: ordinalsOf });
@@ -76,15 +77,15 @@ export class WorkloadWatch implements Workloads {
   }
 
   sizes(workload: TargetRef, from: number, to: number): SizeStep[] | undefined {
-    const situation = this.view.fleet.situation(workload);
-    if (!situation.workload) return undefined;
+    const target = this.watch.model.observe(workload);
+    if (!target.workload) return undefined;
     const steps: SizeStep[] = [];
     let moments = 0;
-    for (const { at, fewest, decision } of forecast(situation, from, to)) {
-      if (moments++ === 0 && situation.sources.length === 0 && !decision.want) return undefined;
-      // Where the search is cut short, a step that changes nothing brings the next look forward to that time.
-      if (fewest !== steps.at(-1)?.size || moments === MOST_MOMENTS) steps.push({ at, size: fewest });
-      if (moments === MOST_MOMENTS) break;
+    for (const { at, fewest, decision } of forecast(target, from, to)) {
+      if (moments++ === 0 && target.schedules.length === 0 && !decision.desired) return undefined;
+      // If the limit is reached, a last step that changes nothing makes the caller ask again at that time.
+      if (fewest !== steps.at(-1)?.size || moments === MAX_MOMENTS) steps.push({ at, size: fewest });
+      if (moments === MAX_MOMENTS) break;
     }
     return steps;
   }
@@ -94,7 +95,7 @@ export class WorkloadWatch implements Workloads {
     signal: AbortSignal,
   ): void {
     const stops = [
-      this.view.fleet.listen({ target: (ref) => listener.forecastChanged(ref), source: () => {} }),
+      this.watch.listen({ onTargetChanged: (ref) => listener.forecastChanged(ref), onScheduleChanged: () => {} }),
       this.#statefulSets.onChange(({ object }) => listener.controllerChanged(object.uid)),
       this.#replicaSets.onChange(({ object, previous }) => {
         if (isDeepStrictEqual(object, previous)) return;

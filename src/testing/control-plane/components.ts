@@ -1,7 +1,9 @@
+import { execFile } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { findBinary } from '../binaries/index.js';
 import { type TetheredProcess, Workspace } from '../tether.js';
 import {
@@ -10,6 +12,7 @@ import {
   ETCD_SOCKET,
   etcdFlags,
   FILES,
+  insecurePortFlags,
   schedulerConfig,
   servingFlags,
 } from './flags.js';
@@ -93,9 +96,10 @@ export class Components {
   async #start(name: ComponentName, flags: Flags, isReady: () => Promise<boolean>): Promise<void> {
     const { signal } = this.#options;
     const program = await findBinary(name, { signal });
+    const insecurePort = name === 'etcd' ? {} : insecurePortFlags(name, await minorVersionOf(program));
     signal?.throwIfAborted();
     if (this.#running.has(name)) throw new Error(`${name} is already running. Stop it first.`);
-    const args = Object.entries({ ...flags, ...this.#options.flags?.[name] }).map(
+    const args = Object.entries({ ...flags, ...insecurePort, ...this.#options.flags?.[name] }).map(
       ([key, value]) => `--${key}=${value}`,
     );
     // None of our environment: a proxy, ETCD_* or a pod's KUBERNETES_* would point a component elsewhere.
@@ -104,4 +108,10 @@ export class Components {
     void component.exited.then(() => this.#running.delete(name));
     await untilReady(component, isReady, signal);
   }
+}
+
+/** 34 for a program that prints `Kubernetes v1.34.3`. */
+async function minorVersionOf(program: string): Promise<number> {
+  const { stdout } = await promisify(execFile)(program, ['--version']);
+  return Number(stdout.split('.')[1]);
 }

@@ -1,5 +1,5 @@
 // Each component runs in the control plane's private folder, so the paths here are relative to it.
-import type { ControlPlaneOptions, Flags, SchedulerOptions } from './options.js';
+import type { ComponentName, ControlPlaneOptions, Flags, SchedulerOptions } from './options.js';
 
 export const FILES = {
   certificate: 'apiserver.crt',
@@ -51,6 +51,12 @@ export function apiServerFlags(port: number): Flags {
     'disable-admission-plugins': 'ServiceAccount',
     'allow-privileged': true,
   };
+}
+
+/** Before 1.24 a component also opens a fixed port that has no authentication. Later versions refuse these flags. */
+export function insecurePortFlags(name: ComponentName, minorVersion: number): Flags {
+  if (minorVersion >= 24) return {};
+  return name === 'kube-apiserver' ? { 'insecure-port': 0 } : { port: 0 };
 }
 
 export function servingFlags(port: number): Flags {

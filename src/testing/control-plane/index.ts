@@ -7,6 +7,8 @@ import { type Account, accountManifests } from './accounts.js';
 import { Components } from './components.js';
 import type { ComponentName, ControlPlaneOptions, SchedulerOptions } from './options.js';
 
+const TOKEN_SECONDS = 24 * 60 * 60;
+
 /** Starts real etcd and kube-apiserver processes on loopback. They and their files never outlive this process. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const { controllers = [], scheduler, signal } = options;
@@ -65,7 +67,9 @@ export class ControlPlane {
 
   /** Runs kubectl as the administrator and returns its output. A failure throws, with kubectl's message. */
   kubectl(args: readonly string[], { input }: { input?: string } = {}): Promise<string> {
-    const options = { env: { PATH: process.env.PATH, ...this.env }, maxBuffer: Number.POSITIVE_INFINITY };
+    // An old kubectl ignores KUBECACHEDIR, and keeps its cache under HOME.
+    const env = { PATH: process.env.PATH, HOME: this.directory, ...this.env };
+    const options = { env, maxBuffer: Number.POSITIVE_INFINITY };
     return new Promise((resolve, reject) => {
       const child = execFile(this.kubectlPath, args, options, (error, stdout, stderr) => {
         if (error) reject(new Error(`kubectl ${args.join(' ')}: ${stderr.trim() || error.message}`, { cause: error }));
@@ -90,7 +94,8 @@ export class ControlPlane {
     const crds = names.split('\n').filter((name) => name.startsWith('customresourcedefinition.'));
     if (crds.length === 0) return;
     // A wait for a condition fails outright on a CRD so new that it has none.
-    await this.kubectl(['wait', '--for=jsonpath={.status.acceptedNames.singular}', ...crds]);
+    const conditions = ['get', ...crds, '--no-headers', '--output=custom-columns=:.status.conditions'];
+    while ((await this.kubectl(conditions)).match(/^<n(one|il)>/m));
     await this.kubectl(['wait', '--for=condition=Established', ...crds]);
   }
 
@@ -101,9 +106,12 @@ export class ControlPlane {
   async kubeconfigFor(account: Account): Promise<string> {
     const { name, namespace = 'default' } = account;
     await this.apply(accountManifests(account));
-    const token = await this.kubectl(['create', 'token', name, `--namespace=${namespace}`, '--duration=24h']);
+    // `kubectl create token` needs kubectl 1.24.
+    const url = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
+    const input = JSON.stringify({ spec: { expirationSeconds: TOKEN_SECONDS } });
+    const { token } = JSON.parse(await this.kubectl(['create', `--raw=${url}`, '--filename=-'], { input })).status;
     const path = join(this.directory, `${namespace}.${name}.kubeconfig`);
-    writeKubeconfig(path, { server: this.server, caFile: this.caFile, token: token.trim(), namespace });
+    writeKubeconfig(path, { server: this.server, caFile: this.caFile, token, namespace });
     return path;
   }
 

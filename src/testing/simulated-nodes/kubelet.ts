@@ -5,8 +5,8 @@ const RETRY_MS = 250;
 const BOUND_PODS = { fieldSelector: 'spec.nodeName!=' };
 
 /**
- * Does the two things that the rest of Kubernetes waits on a kubelet for: it reports bound pods as running,
- * and confirms their deletion. It keeps no state, so starting over mends any failure.
+ * Does the two things that the rest of Kubernetes waits on a kubelet for: it reports bound pods as running, and
+ * confirms their deletion. It keeps no state, so it recovers from any failure by starting over.
  */
 export async function actAsKubelet(client: Client, stopped: AbortSignal): Promise<void> {
   while (!stopped.aborted) await followPods(client).catch(() => sleep(RETRY_MS, undefined, { ref: false }));

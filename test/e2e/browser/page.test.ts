@@ -19,16 +19,16 @@ const textOf = (locator: Locator) =>
 async function visit(url: string, options = {}) {
   const page = await browser.newPage({ timezoneId: 'UTC', ...options });
   page.setDefaultTimeout(45_000);
-  const faults: string[] = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
+  const errors: string[] = [];
+  page.on('pageerror', (error) => errors.push(error.message));
+  page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && errors.push(message.text()));
   page.on('request', (request) => {
     const [sent] = request.url().split('#');
-    if (!sent!.startsWith(new URL(url).origin) || /token/.test(sent!) || request.headers().referer) faults.push(sent!);
+    if (!sent!.startsWith(new URL(url).origin) || /token/.test(sent!) || request.headers().referer) errors.push(sent!);
   });
   onTestFinished(async () => {
     await page.close();
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   });
   await page.goto(url);
   return {
@@ -180,7 +180,9 @@ test('the preview puts an error beside its field, and draws a valid manifest’s
 
   await editor.fill((await editor.inputValue()).replace('Mon-Fri', 'Mon-Fry'));
   await textOf(verdict).toMatch(/^Line 11 spec.windows\[0\].days .*Mon-Fry/);
-  const [problem, line] = await Promise.all(['.problem', '.fault'].map((each) => page.locator(each).boundingBox()));
+  const [problem, line] = await Promise.all(
+    ['.problem', '.problem-line'].map((each) => page.locator(each).boundingBox()),
+  );
   expect(problem!.y).toBe(line!.y);
   await editor.fill(`# ${'x'.repeat(270_000)}`);
   await textOf(verdict).toContain('larger than 256 KiB');

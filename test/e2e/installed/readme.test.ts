@@ -34,7 +34,7 @@ test('"Your first schedule" works line by line in a fresh clone', async () => {
   let printed = '';
   for (const line of lines.slice(0, -1)) printed += await succeed('bash', shell(line), options);
   expect(await succeed('bash', shell('command -v tidewheel'), options)).toBe(`${prefix}/bin/tidewheel\n`);
-  expect(printed).toMatch(/07:55 +Europe\/Berlin +default\/Deployment\/web +10 +day/);
+  expect(printed).toMatch(/07:55 +Europe\/Berlin +default\/Deployment\/web +min 10 +day/);
   const operator = new Running('bash', shell(lines.at(-1)!), options);
   await operator.waitUntil('reported the schedule as ready', async () => {
     const { status } = await shop.get('scalingschedule/office');

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { kinds } from '../../../src/kube/index.js';
 import { createInformer, createLogger } from '../../../src/runtime/index.js';
-import { ScalingSchedule } from '../../../src/scaling/kinds/index.js';
+import { ScalingSchedule } from '../../../src/scaling/schedules/index.js';
 import { schedule, useScalingPlane } from '../../operator/scene.js';
 import { ORIGINAL } from '../../production/objects.js';
 import { deployment, freshNamespace, startService, useClient, useFaultProxy } from '../../support/index.js';
@@ -16,7 +16,7 @@ const client = await useClient(plane);
 
 const names = Array.from({ length: TARGETS }, (_, index) => `web-${index}`);
 const indexOf = (name: string) => Number(name.slice('web-'.length));
-const ownSize = (name: string) => 1 + (indexOf(name) % 7);
+const originalSize = (name: string) => 1 + (indexOf(name) % 7);
 const heldSize = (name: string) => (indexOf(name) % 3 === 0 ? 0 : 9);
 
 /** Open for half of each period, and staggered, so that twenty open or close each second. */
@@ -38,7 +38,7 @@ function witness(namespace: string) {
   informer.onChange(({ object: { metadata, spec } }) => {
     const original = metadata.labels?.[ORIGINAL];
     if (original) seen.everHeld.add(metadata.name);
-    if (Number(original ?? spec?.replicas) !== ownSize(metadata.name)) seen.lost.push(metadata.name);
+    if (Number(original ?? spec?.replicas) !== originalSize(metadata.name)) seen.lost.push(metadata.name);
     seen.changes++;
   });
   informer.start();
@@ -53,7 +53,7 @@ test('200 windows open and close through kills, a restart, a cut link and a froz
   const start = Math.floor(Date.now() / 1000 - PERIOD_SECONDS / 2) * 1000;
   await Promise.all(
     names.map(async (name) => {
-      await client.create(kinds.Deployment, deployment({ namespace, name, replicas: ownSize(name) }));
+      await client.create(kinds.Deployment, deployment({ namespace, name, replicas: originalSize(name) }));
       const { spec } = schedule({ targets: [{ kind: 'Deployment', name }], windows: windowsOf(name, start) });
       await client.create(ScalingSchedule, { metadata: { namespace, name }, spec });
     }),
@@ -108,7 +108,7 @@ test('200 windows open and close through kills, a restart, a cut link and a froz
   );
   const unrestored = async () =>
     (await client.list(kinds.Deployment, { namespace }))
-      .filter(({ metadata, spec }) => metadata.labels?.[ORIGINAL] || spec?.replicas !== ownSize(metadata.name))
+      .filter(({ metadata, spec }) => metadata.labels?.[ORIGINAL] || spec?.replicas !== originalSize(metadata.name))
       .map(({ metadata }) => metadata.name);
   const schedules = () => client.list(ScalingSchedule, { namespace, metadataOnly: true });
   await expect.poll(schedules, { interval: 500 }).toHaveLength(TARGETS / 2);

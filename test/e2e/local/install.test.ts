@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { kinds } from '../../../src/kube/index.js';
-import { scalingCrds } from '../../../src/scaling/kinds/index.js';
+import { scalingCrds } from '../../../src/scaling/schedules/index.js';
 import { cronHpa, cronJob, customKind, hpa } from '../../operator/scene.js';
 import { allDayScaler, allDaySchedule, stateOf } from '../../production/objects.js';
 import {

@@ -20,8 +20,9 @@ export interface Cluster {
 /**
  * Starts a one-node cluster with a real kubelet, containerd and kube-proxy, and with the operator's image made from
  * the package in `packageFolder`. The cluster is also removed if this process dies without calling `stop`.
+ * A caller that is bundled, and so has moved this module away from run.sh, gives that script's path.
  */
-export async function startNode(packageFolder: string): Promise<Cluster> {
+export async function startNode(packageFolder: string, runScript: string = RUN): Promise<Cluster> {
   const programs = dirname(await findBinary('kube-apiserver'));
   if (!existsSync(join(programs, 'kubelet'))) {
     throw new Error(
@@ -31,7 +32,7 @@ export async function startNode(packageFolder: string): Promise<Cluster> {
   }
   const claim = await claimPort();
   // In a session of its own, the script is not interrupted by Ctrl-C. It cleans up when our end of its input closes.
-  const script = spawn(RUN, [String(claim.port), packageFolder], {
+  const script = spawn(runScript, [String(claim.port), packageFolder], {
     detached: true,
     env: { ...process.env, PATH: programs + delimiter + process.env.PATH },
     stdio: ['pipe', 'pipe', 'inherit'],

@@ -10,7 +10,7 @@ import { Outcome } from './outcome.js';
 import { subjectOf, WORDING } from './wording.js';
 
 const HOURS = [1, 2, 4, 8, 24, 72];
-const MOST_REPLICAS = 2 ** 31 - 1;
+const MAX_REPLICAS = 2 ** 31 - 1;
 
 interface Props {
   action: Action;
@@ -31,10 +31,14 @@ export function ActionDialog({ action, onClose, onDone }: Props): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  const validSize = /^\d+$/.test(size) && Number(size) <= MOST_REPLICAS;
+  const validSize = /^\d+$/.test(size) && Number(size) <= MAX_REPLICAS;
   const until = length === 'next' || length === 'never' ? length : openedAt + Number(length) * HOUR;
   const request: Action = lasting ? { ...lasting, until, replicas: Number(size) } : action;
-  const { answer: preview, error, current } = useAnswer('rehearse', validSize ? request : undefined, { everyMs: 100 });
+  const {
+    answer: preview,
+    error,
+    current,
+  } = useAnswer('previewAction', validSize ? request : undefined, { everyMs: 100 });
   const refusal = failure ?? preview?.refusal;
   const ready = current && preview?.write !== undefined && !sending;
   const { button, done, meaning } = WORDING[action.verb];
@@ -90,7 +94,7 @@ export function ActionDialog({ action, onClose, onDone }: Props): JSX.Element {
           </div>
         )}
         <div class="outcome" aria-live="polite">
-          {!validSize && <Callout tone="error">Write a whole number of replicas, from 0 to {MOST_REPLICAS}.</Callout>}
+          {!validSize && <Callout tone="error">Write a whole number of replicas, from 0 to {MAX_REPLICAS}.</Callout>}
           {validSize && preview && <Outcome preview={preview} />}
           {!preview && !error && <p class="muted">Asking the cluster…</p>}
           {error && <Callout tone="error">{error}</Callout>}

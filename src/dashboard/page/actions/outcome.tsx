@@ -31,14 +31,14 @@ export function Outcome({ preview }: { preview: ActionPreview }): JSX.Element {
             </tr>
           </thead>
           <tbody>
-            {effects.map(({ target, before, after, obstacle }) => (
+            {effects.map(({ target, before, after, unchanged, obstacle }) => (
               <tr key={target}>
                 <th scope="row">
                   {target.replace('/Deployment/', '/')}
                   {obstacle && <small>{obstacle}</small>}
                 </th>
                 <td>{before}</td>
-                <td class={before === after ? 'muted' : 'strong'}>{before === after ? 'unchanged' : after}</td>
+                <td class={unchanged ? 'muted' : 'strong'}>{unchanged ? 'unchanged' : after}</td>
               </tr>
             ))}
           </tbody>

@@ -12,7 +12,7 @@ export const WORDING: Readonly<Record<Action['verb'], Wording>> = {
     done: 'Woke',
     meaning: 'No window holds it below its original size. Nothing is lowered, and a freeze stays in place.',
   },
-  override: { button: 'Override', done: 'Overrode', meaning: 'This size beats every window and job.' },
+  override: { button: 'Override', done: 'Overrode', meaning: 'This size beats every window and cron rule.' },
   freeze: { button: 'Freeze', done: 'Froze', meaning: 'Tidewheel changes nothing while it lasts. It beats a wake.' },
   clear: {
     button: 'Clear',
@@ -27,7 +27,7 @@ export const WORDING: Readonly<Record<Action['verb'], Wording>> = {
   resume: {
     button: 'Resume',
     done: 'Resumed',
-    meaning: 'The schedule acts again. Firings that it missed are not made up.',
+    meaning: 'The schedule acts again. Cron runs that it missed are skipped.',
   },
 };
 

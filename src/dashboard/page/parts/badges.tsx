@@ -3,10 +3,10 @@ import type { Row } from '../../protocol.js';
 import { overrideName } from '../words.js';
 
 /** Each state has a word, so that colour is never the only sign. */
-export function Badges({ row: { troubled, exists, override, suspended } }: { row: Row }): JSX.Element {
+export function Badges({ row: { hasProblem, exists, override, suspended } }: { row: Row }): JSX.Element {
   return (
     <>
-      {troubled && <span class="badge error">{exists ? 'Problem' : 'Not found'}</span>}
+      {hasProblem && <span class="badge error">{exists ? 'Problem' : 'Not found'}</span>}
       {override && <span class="badge override">{overrideName(override)}</span>}
       {suspended && <span class="badge">Suspended</span>}
     </>

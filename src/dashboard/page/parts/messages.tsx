@@ -31,7 +31,7 @@ export function Callout({ tone, alert, children }: CalloutProps): JSX.Element {
   );
 }
 
-/** The first in full, and the others on request. */
+/** Shows the first message in full, and the others on request. */
 export function Notices({ notices: [first, ...others] }: { notices: readonly string[] }): JSX.Element | null {
   if (first === undefined) return null;
   if (others.length === 0) return <Callout tone="note">{first}</Callout>;

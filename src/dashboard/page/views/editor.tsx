@@ -18,9 +18,9 @@ export function Editor({ text, problems, onInput, children }: Props): JSX.Elemen
   const faulty = new Set(problems.flatMap(({ line }) => line ?? []));
   return (
     <div class="editor card">
-      <div class="source" style={{ lineHeight: `${LINE_HEIGHT}px` }}>
+      <div class="manifest-text" style={{ lineHeight: `${LINE_HEIGHT}px` }}>
         {[...faulty].map((line) => (
-          <i key={line} class="fault" style={{ top: (line - 1) * LINE_HEIGHT, height: LINE_HEIGHT }} />
+          <i key={line} class="problem-line" style={{ top: (line - 1) * LINE_HEIGHT, height: LINE_HEIGHT }} />
         ))}
         <pre aria-hidden="true">{Array.from({ length: count }, (_, index) => index + 1).join('\n')}</pre>
         <textarea

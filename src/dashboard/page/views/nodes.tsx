@@ -10,7 +10,7 @@ import { nearTime } from '../time.js';
 import { counted, whole } from '../words.js';
 
 const PAGE = 60;
-const MOST_SQUARES = 40;
+const MAX_SQUARES = 40;
 const FATES: readonly Fate[] = ['lasting', 'unsure', 'leaving'];
 const WORDS = { lasting: 'lasting', unsure: 'may leave', leaving: 'leaving' };
 
@@ -106,7 +106,7 @@ function NodeCard({ node }: { node: NodeOutlook }): JSX.Element {
           <b>{node.name}</b>
           <span class="pods" aria-hidden="true">
             {counts.flatMap(({ fate, count }) =>
-              Array.from({ length: Math.min(count, MOST_SQUARES) }, (_, index) => (
+              Array.from({ length: Math.min(count, MAX_SQUARES) }, (_, index) => (
                 <i key={fate + index} class={`pod ${fate}`} />
               )),
             )}

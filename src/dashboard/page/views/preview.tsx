@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { type ManifestPreview, MOST_REQUEST_BYTES, type Row } from '../../protocol.js';
+import { MAX_REQUEST_BYTES, type ManifestPreview, type Row } from '../../protocol.js';
 import { useAnswer } from '../api.js';
 import { usePage } from '../context.js';
 import { Callout } from '../parts/messages.js';
@@ -11,10 +11,10 @@ import { Timeline } from '../week/timeline.js';
 import { counted, whole } from '../words.js';
 import { Editor } from './editor.js';
 
-/** Outlives the view, so that a look at another loses no work. */
+/** This outlives the component, so that switching to another view loses no edits. */
 let draft: string | undefined;
 
-/** For one of the user's own workloads, if there is any. */
+/** An example manifest, for one of the user's own workloads if there is any. */
 function sample(zone: string, rows: readonly Row[]): string {
   const target = rows.find(({ kind, actual }) => kind === 'Deployment' && actual !== undefined);
   return `apiVersion: tidewheel.dev/v1alpha1
@@ -47,10 +47,10 @@ export function PreviewView(): JSX.Element {
   const [text, setText] = useState(() => draft ?? sample(zone.name, rows));
   const [span, setSpan] = useState<Span>(SPANS[0]);
   const request = { text, namespace };
-  const tooLarge = new Blob([JSON.stringify(request)]).size > MOST_REQUEST_BYTES;
+  const tooLarge = new Blob([JSON.stringify(request)]).size > MAX_REQUEST_BYTES;
   const { answer, error } = useAnswer('manifest', tooLarge ? undefined : request);
   const failure = tooLarge
-    ? `The manifest is larger than ${MOST_REQUEST_BYTES / 1024} KiB. Use "tidewheel plan -f".`
+    ? `The manifest is larger than ${MAX_REQUEST_BYTES / 1024} KiB. Use "tidewheel plan -f".`
     : error;
   const problems = failure ? [{ message: failure }] : (answer?.problems ?? []);
   // The last good week stays, dimmed, so that the page does not jump with each half-typed word.

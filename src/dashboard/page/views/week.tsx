@@ -20,7 +20,7 @@ const FILTERS: readonly Filter[] = [
   ALL,
   { name: 'Asleep', keeps: isAsleep },
   { name: 'Overridden', keeps: (row) => row.override !== undefined },
-  { name: 'Problems', keeps: (row) => row.troubled },
+  { name: 'Problems', keeps: (row) => row.hasProblem },
 ];
 
 export function WeekView(): JSX.Element {

@@ -21,15 +21,15 @@ export function Axis({ scale, zone, special }: Props): JSX.Element {
     <>
       {scale.days(zone).map(({ day, left, right }) => {
         const { weekday, date } = dayName(day);
-        const marks = special.filter((each) => each.day === day);
-        const [mark] = marks;
-        const title = marks.map(({ kind, calendar }) => `${KINDS[kind]} in Calendar ${calendar}`).join('\n');
+        const specialDays = special.filter((each) => each.day === day);
+        const [first] = specialDays;
+        const title = specialDays.map(({ kind, calendar }) => `${KINDS[kind]} in Calendar ${calendar}`).join('\n');
         const width = right - left;
         return (
-          <div key={day} class={`day ${mark?.kind ?? ''}`} style={{ left, width }} title={title}>
+          <div key={day} class={`day ${first?.kind ?? ''}`} style={{ left, width }} title={title}>
             {width >= ROOM_FOR.weekday + scale.width / 100 && <b>{weekday}</b>}
             {width >= ROOM_FOR.date && ` ${date}`}
-            {mark && <em>{width >= ROOM_FOR.date ? KINDS[mark.kind] : SHORT_KINDS[mark.kind]}</em>}
+            {first && <em>{width >= ROOM_FOR.date ? KINDS[first.kind] : SHORT_KINDS[first.kind]}</em>}
           </div>
         );
       })}

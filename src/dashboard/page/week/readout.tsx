@@ -6,7 +6,7 @@ import { counted, sizeInWords } from '../words.js';
 import type { Scale } from './scale.js';
 
 export interface Pointer {
-  /** Along the track. */
+  /** The pointer's position along the track. */
   readonly x: number;
   readonly clientX: number;
   readonly clientY: number;

@@ -17,7 +17,7 @@ export function RowName({ row }: { row: Row }): JSX.Element {
   );
 }
 
-export function RowSize({ row: { actual, kind } }: { row: Row }): JSX.Element {
-  const size = kind === 'CronJob' ? ['off', 'on'][actual ?? -1] : actual !== undefined && whole(actual);
+export function RowSize({ row: { actual, isSwitch } }: { row: Row }): JSX.Element {
+  const size = isSwitch ? ['off', 'on'][actual ?? -1] : actual !== undefined && whole(actual);
   return <span class={actual ? 'size' : 'size muted'}>{size || '–'}</span>;
 }

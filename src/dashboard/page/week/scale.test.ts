@@ -13,7 +13,7 @@ test('the total leaves out CronJobs, and counts a plan that is cut short at its 
   const rows: any = [
     { steps: steps(2, 5, 2) },
     { steps: steps(3, 0, 0) },
-    { steps: steps(1, 0), kind: 'CronJob' },
+    { steps: steps(1, 0), isSwitch: true },
     { steps: steps(9, 1), cut: { at: 15 }, actual: 4 },
   ];
   expect(totalOf(rows).join(' ')).toBe('0,9 20,6');

@@ -6,7 +6,7 @@ export interface Span {
   readonly length: number;
   /** The axis moves on in steps of this, so that the picture does not creep. */
   readonly grain: number;
-  /** Between two labels. */
+  /** The time between two labels of the axis. */
   readonly tick: number;
 }
 
@@ -16,7 +16,7 @@ export const SPANS = [
   { name: 'Hour', length: HOUR, grain: MINUTE / 2, tick: 10 * MINUTE },
 ] as const satisfies readonly Span[];
 
-/** Maps time onto a track's width. It starts a little before now, to leave room for the mark. */
+/** Maps time onto a track's width. It starts a little before now, to leave room for the line that shows now. */
 export class Scale {
   readonly from: number;
   readonly to: number;
@@ -55,7 +55,7 @@ export class Scale {
   ticks(zone: Zone): { x: number; label: string }[] {
     const { tick } = this.span;
     const ticks = [];
-    // By instants and not by wall times, so that an hour that the clocks repeat has its ticks too.
+    // The ticks step by instants and not by wall times, so that an hour that the clocks repeat has its ticks too.
     const stride = 5 * MINUTE;
     for (let at = Math.ceil(this.from / stride) * stride; tick < DAY && at < this.to; at += stride) {
       if (zone.wallTimeAt(at) % tick === 0) ticks.push({ x: this.x(at), label: clockTime(at, zone) });
@@ -80,8 +80,8 @@ export function plateausOf(steps: readonly SizeStep[], from: number, to: number)
 /** The replicas of all rows together. One whose plan is cut short counts at its present size throughout. */
 export function totalOf(rows: readonly Row[]): SizeStep[] {
   const rises = new Map<number, number>();
-  for (const { kind, steps, cut, actual = 0 } of rows) {
-    if (kind === 'CronJob') continue;
+  for (const { isSwitch, steps, cut, actual = 0 } of rows) {
+    if (isSwitch) continue;
     let before = 0;
     for (const [at, size] of cut ? [[0, actual] as const] : steps) {
       rises.set(at, (rises.get(at) ?? 0) + size - before);

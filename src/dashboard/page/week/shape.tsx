@@ -8,7 +8,7 @@ interface Props {
   scale: Scale;
   height: number;
   until?: number | undefined;
-  /** The part before this is an override's doing. */
+  /** An override decides the size until this time. */
   heldUntil?: number | undefined;
   labelled?: boolean;
 }

@@ -29,7 +29,7 @@ function rangeOf(plateaus: readonly Plateau[]): string {
   return [...new Set([sizes[0] ?? 0, sizes.at(-1) ?? 0])].map(whole).join(' to ');
 }
 
-/** Only the rows in sight exist, so that its cost does not grow with their number. */
+/** Only the rows in sight are rendered, so a long list costs no more than a short one. */
 export function Timeline({ rows, days, span, selected, children }: Props): JSX.Element {
   const { live, zone } = usePage();
   const [axisRef, { width }] = useSize();
@@ -41,7 +41,7 @@ export function Timeline({ rows, days, span, selected, children }: Props): JSX.E
 
   const scale = new Scale(span, live.now, width);
   const total = useMemo(() => totalOf(rows), [rows]);
-  const running = rows.reduce((sum, { kind, actual = 0 }) => sum + (kind === 'CronJob' ? 0 : actual), 0);
+  const running = rows.reduce((sum, { isSwitch, actual = 0 }) => sum + (isSwitch ? 0 : actual), 0);
   const calendars = useMemo(() => new Set(rows.flatMap((row) => row.calendars)), [rows]);
   const special = days.filter(({ calendar }) => calendars.has(calendar));
   const holidays = scale

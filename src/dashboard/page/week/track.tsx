@@ -18,7 +18,7 @@ interface Props {
 
 /** One workload's plan, over the holidays of its own calendars and under its override. */
 export function Track({ row, scale, holidays }: Props): JSX.Element {
-  const { steps, cut, override, calendars, kind } = row;
+  const { steps, cut, override, calendars, isSwitch } = row;
   const now = scale.x(scale.now);
   const cutAt = cut && cut.at < scale.to ? Math.max(now, scale.x(cut.at)) : undefined;
   return (
@@ -35,7 +35,7 @@ export function Track({ row, scale, holidays }: Props): JSX.Element {
           until={cut?.at}
           heldUntil={override && (override.until ?? Infinity)}
           height={ROW_HEIGHT}
-          labelled={kind !== 'CronJob'}
+          labelled={!isSwitch}
         />
       </svg>
       {cut && cutAt !== undefined && (

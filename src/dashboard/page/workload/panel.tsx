@@ -78,14 +78,17 @@ export function WorkloadPanel({ row }: { row: Row }): JSX.Element {
             : `It ends ${dateTime(override.until, zone)}.`)}
       </p>
       {detail?.due && (
-        <Callout tone="note">Due now: {detail.due}. If this lasts, check that the operator is running.</Callout>
+        <Callout tone="note">
+          Due now: {detail.due}.{' '}
+          {detail.waitsFor ? `It waits for ${detail.waitsFor}.` : 'If this lasts, check that the operator is running.'}
+        </Callout>
       )}
       {row.exists && (
         <fieldset class="buttons" aria-label="Actions">
           {button('wake', 'Wake', isAsleep(row))}
           {button('override', 'Override')}
           {button('freeze', 'Freeze')}
-          {(override || row.troubled) && button('clear', 'Clear override')}
+          {(override || row.hasProblem) && button('clear', 'Clear override')}
         </fieldset>
       )}
       {row.steps.length > 0 && <Chart row={row} />}

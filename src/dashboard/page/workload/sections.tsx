@@ -3,10 +3,16 @@ import type { PastChange, PlannedChange, ScheduleDetail } from '../../protocol.j
 import { usePage } from '../context.js';
 import { duration, nearTime } from '../time.js';
 
-const PART_STATES = { decides: 'open, decides', outranked: 'open', closed: 'closed', job: 'job', used: 'used up' };
+const PART_STATES = {
+  decides: 'open, decides',
+  outranked: 'open',
+  closed: 'closed',
+  cron: 'cron rule',
+  used: 'used up',
+};
 const STATES = {
   active: '',
-  unguarded: 'Not yet taken up',
+  missingFinalizer: 'Not yet taken up',
   suspended: 'Suspended',
   invalid: 'Invalid',
   deleting: 'Being deleted',
@@ -24,7 +30,7 @@ export function NextChanges({ changes }: { changes: readonly PlannedChange[] | u
             <tr key={`${at} ${cause}`}>
               <td class="when">{nearTime(at, live.now, zone)}</td>
               <td class="strong">{size}</td>
-              <td>{cause === 'original' ? 'no window holds it' : cause}</td>
+              <td>{cause}</td>
               <td class="number muted">in {duration(Math.ceil((at - live.now) / 1000) * 1000)}</td>
             </tr>
           ))}

@@ -1,0 +1,96 @@
+import type { V1Container, V1ContainerStatus } from '@kubernetes/client-node';
+import { type Pod, parseQuantity, type Wire } from '../kube/index.js';
+
+/** Amounts by resource name. CPU is in millicores, and every other resource is in whole units, such as bytes. */
+export type Resources = ReadonlyMap<string, bigint>;
+
+/** Amounts in billionths of a unit, so that sums are exact and are rounded only once. */
+type ExactResources = Map<string, bigint>;
+type ResourceList = Record<string, string>;
+type Parser = (list: ResourceList | undefined) => ExactResources;
+
+/** What a pod takes on its node, including one of the node's `pods`. Amounts of zero are left out. */
+export function podRequests(pod: Pod): Resources {
+  return roundUp(add(sumRequests(pod, parseAll), parseAll({ pods: '1' })));
+}
+
+/**
+ * The cores that one replica of a pod template requests. The result is undefined if the template requests no CPU, or
+ * if a quantity cannot be counted, such as `1e1002`. This never throws, because the spec may come from a custom
+ * resource or from a file that no server has validated.
+ */
+export function requestedCores(podSpec: unknown): number | undefined {
+  try {
+    const total = sumRequests({ spec: podSpec as Pod['spec'] }, parseCpu);
+    if (!total.has('cpu')) return undefined;
+    const cores = Number(roundUp(total).get('cpu') ?? 0n) / 1000;
+    return Number.isFinite(cores) ? cores : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseResources(list: ResourceList | undefined): Resources {
+  return roundUp(parseAll(list));
+}
+
+export function isSidecar(initContainer: V1Container): boolean {
+  return initContainer.restartPolicy === 'Always';
+}
+
+/**
+ * Adds up requests as kube-scheduler does. Containers and sidecars run together, and each other init container runs
+ * beside only the sidecars before it. The pod needs the largest of those sums, unless it has pod-level requests.
+ */
+function sumRequests({ spec, status }: Pick<Pod, 'spec' | 'status'>, parse: Parser): ExactResources {
+  // The API server copies a limit to a missing request when it creates a pod, but it leaves a template as it is.
+  const inSpec = ({ resources }: V1Container): ExactResources =>
+    parse({ ...resources?.limits, ...resources?.requests });
+  // During an in-place resize a container may use the old size or the new, unless the kubelet has rejected the new one.
+  const whileRunning = (container: V1Container, statuses: Wire<V1ContainerStatus>[] | undefined): ExactResources => {
+    const actual = statuses?.find(({ name }) => name === container.name);
+    if (!actual?.resources) return inSpec(container);
+    const allocated = raise(parse(actual.resources.requests), parse(actual.allocatedResources));
+    const resize = status?.conditions?.find(({ type }) => type === 'PodResizePending');
+    return resize?.reason === 'Infeasible' ? allocated : raise(allocated, inSpec(container));
+  };
+
+  const total: ExactResources = new Map();
+  const initPeak: ExactResources = new Map();
+  for (const container of spec?.initContainers ?? []) {
+    if (isSidecar(container)) add(total, whileRunning(container, status?.initContainerStatuses));
+    else raise(initPeak, add(inSpec(container), total));
+  }
+  for (const container of spec?.containers ?? []) add(total, whileRunning(container, status?.containerStatuses));
+  raise(total, initPeak);
+  for (const [name, amount] of parse(spec?.resources?.requests)) total.set(name, amount);
+  return add(total, parse(spec?.overhead));
+}
+
+function parseAll(list: ResourceList = {}): ExactResources {
+  return new Map(Object.entries(list).map(([name, text]) => [name, parseQuantity(text, 'nano')]));
+}
+
+function parseCpu(list: ResourceList | undefined): ExactResources {
+  const amounts: ExactResources = new Map();
+  return list?.cpu === undefined ? amounts : amounts.set('cpu', parseQuantity(list.cpu, 'nano'));
+}
+
+function add(total: ExactResources, more: ExactResources): ExactResources {
+  for (const [name, amount] of more) total.set(name, (total.get(name) ?? 0n) + amount);
+  return total;
+}
+
+function raise(total: ExactResources, floor: ExactResources): ExactResources {
+  for (const [name, amount] of floor) if (amount > (total.get(name) ?? 0n)) total.set(name, amount);
+  return total;
+}
+
+function roundUp(amounts: ExactResources): Resources {
+  const rounded = new Map<string, bigint>();
+  for (const [name, amount] of amounts) {
+    const unit = name === 'cpu' ? 1_000_000n : 1_000_000_000n;
+    if (amount > 0n) rounded.set(name, (amount + unit - 1n) / unit);
+  }
+  return rounded;
+}

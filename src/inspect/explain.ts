@@ -1,0 +1,183 @@
+import { hidesObjects } from '../scaling/cluster/index.js';
+import {
+  badOverrideIn,
+  badStageIn,
+  type Decision,
+  decide,
+  describeTarget,
+  forecast,
+  nextChange,
+  type ObservedObject,
+  type ObservedTarget,
+  phaseAt,
+  replicasOf,
+  type Schedule,
+  type SpecifiedSize,
+  subjectOf,
+  type TargetRef,
+  targetKey,
+} from '../scaling/engine/index.js';
+import { describeProblem, describeReason, describeWait } from '../scaling/messages/index.js';
+import { StageGates } from '../scaling/readiness/index.js';
+import { isRecord, type ScheduleObject } from '../scaling/schedules/index.js';
+import type { Instant, Zone } from '../scaling/time/index.js';
+import { describeNote } from './notes.js';
+import { entriesOf, type PlanEntry } from './plan.js';
+import { stageWaitOf } from './readiness.js';
+import { changesSize, describeLive, describeOriginal } from './sizes.js';
+import type { Snapshot } from './snapshot.js';
+import { isUnreadable, lacksCalendar, lacksLocalObjects, mayHaveUnseenSchedule, obstaclesOf } from './unknown.js';
+
+interface WindowSummary {
+  readonly name: string;
+  readonly size: SpecifiedSize;
+  /** `outranked` means that the window is open, and something else decides the size. */
+  readonly state: 'decides' | 'outranked' | 'closed';
+}
+
+export interface ScheduleSummary {
+  readonly schedule: Schedule;
+  readonly windows: readonly WindowSummary[];
+}
+
+interface NextEntry extends PlanEntry {
+  /** The entry is a cron run on a held target. It changes the original, and the size stays as it is. */
+  readonly setsOriginal: boolean;
+}
+
+export interface Explanation {
+  readonly target: string;
+  readonly observed: ObservedTarget;
+  readonly decision: Decision;
+  readonly zone: Zone | undefined;
+  /** Such as `3 replicas`, `5 replicas, HPA 2-10` or `suspended`. */
+  readonly size: string;
+  /** Set if the driver can tell how many replicas are ready, and they are fewer than its size. */
+  readonly ready: { readonly ready: number; readonly wanted: number } | undefined;
+  /** What it gets back, while it is held. */
+  readonly original: string | undefined;
+  readonly reason: string;
+  /** The size that it should have by now, if it has another. */
+  readonly due: string | undefined;
+  /** What that change waits for, if a stage comes before it. */
+  readonly waitsFor: string | undefined;
+  readonly schedules: readonly ScheduleSummary[];
+  /** Absent if it depends on a schedule or a Calendar that the user may not read. */
+  readonly next: readonly NextEntry[] | undefined;
+  readonly notes: readonly string[];
+}
+
+const CHANGES_SHOWN = 5;
+const MAX_MOMENTS = 2000;
+
+export function explain(snapshot: Snapshot, ref: TargetRef, now: Instant): Explanation {
+  const { model } = snapshot;
+  const observed = model.observe(ref);
+  const decision = decide(observed, now);
+  const { schedules, workload, autoscaler } = observed;
+  const kindAccess = model.access(observed.ref.type, ref.namespace);
+  const kindUnreadable = !workload && hidesObjects(kindAccess);
+  const unknown = kindUnreadable || isUnreadable(observed) || mayHaveUnseenSchedule(observed);
+  // A freeze, an HPA or a schedule that the user cannot see may be why the operator has not acted.
+  const isDue = !unknown && !lacksLocalObjects(model, ref.namespace) && changesSize(observed, decision);
+  const wait = isDue ? stageWaitOf(new StageGates(model), observed, decision, now) : undefined;
+  const { reason, warning } = decision;
+  const warningIsReason = reason.type === 'Problem' && reason.problem === warning;
+  return {
+    target: describeTarget(observed.ref),
+    observed,
+    decision,
+    zone: schedules.find(({ zone }) => zone)?.zone,
+    size: kindUnreadable ? 'unknown' : describeLive(observed),
+    ready: readinessOf(workload),
+    original: (workload?.holdLabels ?? autoscaler?.holdLabels) && describeOriginal(observed, decision.originals),
+    reason: kindUnreadable
+      ? `You may not list its kind, ${observed.ref.type.kind}, so its size and its plan are unknown.`
+      : reasonFor(observed, decision),
+    due: isDue ? describeLive(observed, decision) : undefined,
+    waitsFor: wait && describeWait(wait),
+    schedules: schedules.map((schedule) => ({ schedule, windows: windowsOf(schedule, decision, now) })),
+    next: unknown ? undefined : nextEntries(observed, now),
+    notes: [
+      ...[...snapshot.notes, ...(snapshot.gaps ?? [])].map(describeNote),
+      ...(warning && !warningIsReason && !isUnreadable(observed) ? [describeProblem(warning)] : []),
+      ...notesOn(snapshot, observed),
+    ],
+  };
+}
+
+/**
+ * The decision's own reason, unless it rests on a schedule or a Calendar that the user may not read. The operator can
+ * read those and may decide otherwise, so only what does not depend on them is then said.
+ */
+function reasonFor(observed: ObservedTarget, decision: Decision): string {
+  if (!isUnreadable(observed)) return describeReason(decision, observed.schedules);
+  const { override, problem, reason } = decision;
+  if (override?.value === 'awake') return describeReason({ reason: { type: 'Awake', on: override.on } });
+  if (override || problem || reason.type === 'NotFound') return describeReason(decision);
+  const schedule = observed.schedules.find(lacksCalendar);
+  return schedule
+    ? `You may not read the Calendar of ${schedule.key}, so the reason for its size is unknown.`
+    : 'A schedule that you may not read holds it, so the reason for its size is unknown.';
+}
+
+function readinessOf(workload: ObservedObject | undefined): Explanation['ready'] {
+  const [ready, wanted] = [workload?.pods?.ready, replicasOf(workload?.size)];
+  return ready !== undefined && wanted !== undefined && ready < wanted ? { ready, wanted } : undefined;
+}
+
+function windowsOf(schedule: Schedule, { reason }: Decision, now: Instant): WindowSummary[] {
+  return schedule.windows.map((window) => {
+    const decides = (reason.type === 'Window' || reason.type === 'WindowAsksOriginal') && reason.window === window;
+    const open = window.time && schedule.state === 'active' && phaseAt(window, now).open;
+    return { name: window.name, size: window.size, state: decides ? 'decides' : open ? 'outranked' : 'closed' };
+  });
+}
+
+function nextEntries(observed: ObservedTarget, now: Instant): NextEntry[] {
+  const entries: NextEntry[] = [];
+  if (!nextChange(observed, now).change) return entries;
+  let moments = 0;
+  for (const moment of forecast(observed, now, Infinity)) {
+    const held = moment.decision.desired !== undefined;
+    for (const entry of moment.at > now ? entriesOf(moment, describeTarget(observed.ref)) : []) {
+      entries.push({ ...entry, setsOriginal: held && entry.schedule?.kind === 'CronHPA' });
+    }
+    if (entries.length >= CHANGES_SHOWN || ++moments === MAX_MOMENTS) break;
+  }
+  return entries;
+}
+
+function* notesOn({ model }: Snapshot, { ref, workload, autoscaler, namespace }: ObservedTarget): Iterable<string> {
+  const labelled: [Pick<ObservedObject, 'labels'> | undefined, string][] = [
+    [workload, 'workload'],
+    [autoscaler, 'HPA'],
+    [namespace, 'Namespace'],
+  ];
+  for (const [object, name] of labelled) {
+    const problem = object && badOverrideIn(object.labels, object === workload);
+    if (problem) yield `On the ${name}: ${describeProblem(problem)}`;
+  }
+  const badStage = badStageIn(workload) ?? badStageIn(autoscaler);
+  if (badStage) yield describeProblem(badStage);
+  // These notes say why a schedule that seems meant for the target does not reach it.
+  for (const schedule of model.schedules.all()) {
+    const { targets } = model.resolveTargets(schedule);
+    if (targets.some((target) => targetKey(target) === targetKey(ref))) continue;
+    const { key, namespace: own, problem: invalid } = schedule;
+    if (invalid && own === ref.namespace && namesIn(model.schedules.stored(key)).includes(ref.name)) {
+      yield `${key} may be meant for it, and is invalid: ${describeProblem(invalid)}`;
+    }
+    for (const problem of obstaclesOf(model, schedule)) {
+      const { target, namespace: place } = subjectOf(problem);
+      const isAboutIt = target ? targetKey(target) === targetKey(ref) : place === ref.namespace;
+      if (isAboutIt) yield `${key}: ${describeProblem(problem)}`;
+    }
+  }
+}
+
+/** The names of a schedule's targets as they are written. They can be read even if, say, their kind is misspelt. */
+function namesIn(object: ScheduleObject | undefined): unknown[] {
+  const { scaleTargetRef, targets }: Record<string, unknown> = object?.spec ?? {};
+  return [scaleTargetRef, targets].flat().map((ref) => isRecord(ref) && ref.name);
+}

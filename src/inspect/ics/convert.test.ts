@@ -1,0 +1,111 @@
+import { expect, test } from 'vitest';
+import { convertIcs } from './convert.js';
+
+const event = (lines: string) => `BEGIN:VEVENT\n${lines.replaceAll(' | ', '\n')}\nEND:VEVENT\n`;
+const file = (...events: string[]) => `BEGIN:VCALENDAR\nVERSION:2.0\n${events.map(event).join('')}END:VCALENDAR\n`;
+
+function convert(text: string, options = {}) {
+  const usual = { now: Date.parse('2027-03-01'), validUntil: Date.parse('2029-12-31'), exclude: [], workdays: [] };
+  return convertIcs({ name: 'a.ics', text }, { ...usual, ...options });
+}
+const holidaysOf = (...events: string[]) => [...convert(file(...events)).holidays.keys()].join(' ');
+const on = (date: string) => `DTSTART;VALUE=DATE:${date}`;
+
+test.each([
+  [`${on('20271001')} | DTEND;VALUE=DATE:20271002`, '2027-10-01'],
+  [`${on('20271001')} | DTEND;VALUE=DATE:20271008`, '2027-10-01..2027-10-07'],
+  [`${on('20271001')} | DTEND;VALUE=DATE:20271001`, '2027-10-01'],
+  [`${on('20271001')} | DURATION:P1W`, '2027-10-01..2027-10-07'],
+  ['DTSTART:20271001 | DTEND:20271003', '2027-10-01..2027-10-02'],
+  [
+    'DTSTART;TZID="China Standard Time":20271001T000000 | DTEND;TZID="China Standard Time":20271002T000000',
+    '2027-10-01',
+  ],
+  ['DTSTART:20271001T000000 | DTEND:20271002T235959', '2027-10-01..2027-10-02'],
+  [`${on('20001225')} | RRULE:FREQ=YEARLY`, '12-25'],
+  [`${on('20001231')} | DURATION:P3D | RRULE:FREQ=YEARLY;BYMONTH=12;BYMONTHDAY=31`, '12-31..01-02'],
+  [
+    `${on('20270228')} | DURATION:P2D | RRULE:FREQ=YEARLY`,
+    '2027-02-28..2027-03-01 2028-02-28..2028-02-29 2029-02-28..2029-03-01',
+  ],
+  [`${on('20240229')} | RRULE:FREQ=YEARLY;COUNT=3`, '2024-02-29 2028-02-29'],
+  [`${on('19701126')} | RRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH`, '2027-11-25 2028-11-23 2029-11-22'],
+  [`${on('20271125')} | RRULE:FREQ=YEARLY;BYDAY=TH;BYMONTH=11;BYSETPOS=4`, '2027-11-25 2028-11-23 2029-11-22'],
+  [`${on('20270531')} | RRULE:FREQ=YEARLY;BYMONTH=5;BYDAY=-1MO;UNTIL=20280529T000000Z`, '2027-05-31 2028-05-29'],
+  [
+    `${on('20270524')} | RRULE:FREQ=YEARLY;BYMONTH=5;BYDAY=MO;BYMONTHDAY=18,19,20,21,22,23,24`,
+    '2027-05-24 2028-05-22 2029-05-21',
+  ],
+  [`${on('20270531')} | RRULE:FREQ=MONTHLY;INTERVAL=12;BYDAY=-1MO`, '2027-05-31 2028-05-29 2029-05-28'],
+  [`${on('20270501')} | RRULE:FREQ=YEARLY;INTERVAL=2`, '2027-05-01 2029-05-01'],
+  [`${on('20270501')} | RRULE:FREQ=YEARLY | EXDATE;VALUE=DATE:20280501`, '2027-05-01 2029-05-01'],
+  [`${on('20270201')} | RRULE:FREQ=MONTHLY;INTERVAL=12;BYMONTHDAY=31;BYDAY=MO`, '2027-02-01'],
+  [`${on('20270326')} | RDATE;VALUE=DATE:20280414,20290330`, '2027-03-26 2028-04-14 2029-03-30'],
+  [`${on('20270101')} | RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30`, '2027-01-01'],
+])('%s', (lines, dates) => {
+  expect(holidaysOf(lines)).toBe(dates);
+});
+
+test('one repetition can be moved', () => {
+  const moved = `UID:1 | RECURRENCE-ID;VALUE=DATE:20280501 | ${on('20280502')}`;
+  expect(holidaysOf(`UID:1 | ${on('20270501')} | RRULE:FREQ=YEARLY`, moved)).toBe('2027-05-01 2029-05-01 2028-05-02');
+});
+
+test('folded lines, CRLF and lower case read like a clean file', () => {
+  const clean = file(`${on('20271001')} | SUMMARY:National Day\\, first`);
+  const saved = clean.replace('National ', 'National \n ').replace('2027', '20\n\t27').replaceAll('\n', '\r\n');
+  for (const text of [clean, saved.replace(/BEGIN:\w+|DTSTART/g, (word) => word.toLowerCase())]) {
+    const { holidays, leftOut } = convert(text);
+    expect([...holidays.keys(), ...holidays.get('2027-10-01'), ...leftOut]).toEqual([
+      '2027-10-01',
+      'National Day, first',
+    ]);
+  }
+});
+
+test('it says what it left out, and why', () => {
+  const { holidays, leftOut } = convert(
+    file(
+      'SUMMARY:Lunch | DTSTART:20270104T120000Z | DTEND:20270104T130000Z',
+      `SUMMARY:Fair | ${on('20270105')} | STATUS:CANCELLED`,
+      `SUMMARY:Valentine | ${on('20270214')} | DESCRIPTION:Observance\\nTo hide these`,
+      `SUMMARY:Epiphany (Regional) | ${on('20270106')}`,
+      `SUMMARY:Moon | ${on('20270206')} | RRULE:RSCALE=CHINESE;FREQ=YEARLY`,
+      `SUMMARY:Never | ${on('20270101')} | RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30`,
+    ),
+    { exclude: ['regional'] },
+  );
+  expect(holidays.size).toBe(0);
+  expect(leftOut.map(({ reason }) => reason).join('\n')).toMatch(
+    /not an all-day.*\n.*cancelled\n.*observance.*\n.*--exclude\n.*cannot be followed\n.*cannot be followed/,
+  );
+});
+
+test('a make-up day is no holiday', () => {
+  const text = file(
+    'SUMMARY:国庆节 补班 | DTSTART:20271009T090000 | DTEND:20271009T180000',
+    `SUMMARY:Munkanap | ${on('20271211')}`,
+    `SUMMARY:Special non-working day | ${on('20271208')}`,
+  );
+  const { holidays, workdays } = convert(text, { workdays: ['munkanap'] });
+  expect([[...holidays.keys()], [...workdays.keys()]]).toEqual([['2027-12-08'], ['2027-10-09', '2027-12-11']]);
+});
+
+test.each([
+  [[on('20281001'), on('20271001')], '2028-12-31'],
+  [[`${on('20001225')} | RRULE:FREQ=YEARLY`], undefined],
+  [[`${on('20001123')} | RRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH`, on('20200508')], '2032-12-31'],
+])('%j is valid until %s', (events, validUntil) => {
+  expect(convert(file(...events), { validUntil: undefined }).validUntil).toBe(validUntil);
+});
+
+test.each([
+  ['<html>', 'a.ics: This is not an iCalendar file'],
+  [file(on('20270101')).slice(0, -14), 'damaged or cut short'],
+  [file(`${on('20270101')} | stray words`), 'a.ics:5: The file is damaged'],
+  [file(on('20270101'), `SUMMARY:Odd | ${on('20270231')}`), 'a.ics:6: The event "Odd" cannot be read: its DTSTART'],
+  [file('SUMMARY:Odd'), 'has no DTSTART'],
+  [file(`${on('20270102')} | DTEND;VALUE=DATE:20270101`), 'ends before it starts'],
+])('a bad file is refused (%#)', (text, message) => {
+  expect(() => convert(text)).toThrow(message);
+});

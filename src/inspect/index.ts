@@ -1,0 +1,25 @@
+export { resolveTarget } from './cluster/names.js';
+export { type AppliedOverride, applyOverride } from './cluster/override.js';
+export { snapshotOfCluster } from './cluster/snapshot.js';
+export { type Explanation, explain, type ScheduleSummary } from './explain.js';
+export { InputError, type InputProblem, readInput, readManifestFiles } from './input.js';
+export { readObjects } from './manifests/objects.js';
+export { snapshotOfManifests } from './manifests/snapshot.js';
+export { describeNote, type Note } from './notes.js';
+export { type OverridePreview, previewOverride, UNFORESEEN } from './override-preview.js';
+export {
+  inTimeOrder,
+  isCounted,
+  type Plan,
+  type PlanEntry,
+  PlanLimitError,
+  planOf,
+  planTarget,
+  type Step,
+  type TargetPlan,
+  type Usage,
+} from './plan.js';
+export { shortfallsIn, withCause } from './readiness.js';
+export { changesSize, describeLive } from './sizes.js';
+export type { Snapshot } from './snapshot.js';
+export { isUnreadable, lacksCalendar, obstaclesOf } from './unknown.js';

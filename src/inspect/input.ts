@@ -1,0 +1,100 @@
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ScheduleProblem } from '../scaling/engine/index.js';
+
+/** A file's text, with the name that messages give it. */
+export interface Input {
+  readonly name: string;
+  readonly text: string;
+}
+
+/** What is wrong with an input, and where. */
+export interface InputProblem {
+  readonly file: string;
+  readonly line?: number;
+  readonly field?: string;
+  readonly message: string;
+  /** What `message` describes, if the manifest is well formed and the operator would report it as invalid. */
+  readonly cause?: ScheduleProblem;
+}
+
+const MAX_MEBIBYTES = 16;
+const MAX_BYTES = MAX_MEBIBYTES * 2 ** 20;
+const MAX_PROBLEMS_SHOWN = 20;
+
+function describeProblem({ file, line, field, message }: InputProblem): string {
+  const text = [line === undefined ? file : `${file}:${line}`, field, message].filter(Boolean).join(': ');
+  // It quotes the file, which must not steer a terminal.
+  return text.replace(/\p{Cc}/gu, ' ');
+}
+
+export class InputError extends Error {
+  override readonly name = 'InputError';
+  readonly problems: readonly InputProblem[];
+
+  constructor(problems: readonly InputProblem[]) {
+    const lines = problems.slice(0, MAX_PROBLEMS_SHOWN).map(describeProblem);
+    if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
+    super(problems.length === 1 ? lines[0] : `${problems.length} problems\n${lines.join('\n')}`);
+    this.problems = problems;
+  }
+}
+
+/** Refuses what no parser should be handed. */
+export function checkText({ name, text }: Input): void {
+  if (text.length > MAX_BYTES) throw tooLarge(name);
+  if (text.includes('\0')) {
+    throw new InputError([{ file: name, message: 'This is UTF-16 or not text at all. Save it as UTF-8.' }]);
+  }
+}
+
+function tooLarge(file: string): InputError {
+  return new InputError([{ file, message: `The file is larger than ${MAX_MEBIBYTES} MiB. Split it.` }]);
+}
+
+/** `-` is standard input. */
+export async function readInput(path: string): Promise<Input> {
+  const name = path === '-' ? 'standard input' : path;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+      size += chunk.length;
+      if (size > MAX_BYTES) throw tooLarge(name);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw error instanceof InputError ? error : unreadable(name, error as NodeJS.ErrnoException);
+  }
+  return { name, text: new TextDecoder().decode(Buffer.concat(chunks)) };
+}
+
+const READ_FAILURES: Readonly<Record<string, string>> = {
+  ENOENT: 'There is no such file. Check the path.',
+  EISDIR: 'This is a folder. Name a file in it.',
+  EACCES: 'You may not read this. Check its permissions.',
+};
+
+function unreadable(file: string, error: NodeJS.ErrnoException): InputError {
+  return new InputError([{ file, message: READ_FAILURES[error.code ?? ''] ?? error.message }]);
+}
+
+/** Reads files and folders as `kubectl -f` does. */
+export async function readManifestFiles(paths: readonly string[], recursive: boolean): Promise<Input[]> {
+  const inputs: Input[] = [];
+  for (const path of new Set(paths)) {
+    const isFolder = path !== '-' && (await stat(path).catch(() => undefined))?.isDirectory();
+    for (const file of isFolder ? await manifestsIn(path, recursive) : [path]) inputs.push(await readInput(file));
+  }
+  return inputs;
+}
+
+async function manifestsIn(folder: string, recursive: boolean): Promise<string[]> {
+  const files = (await readdir(folder, { recursive, withFileTypes: true }))
+    .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/i.test(entry.name))
+    .map((entry) => join(entry.parentPath, entry.name));
+  if (files.length > 0) return files.sort();
+  const fix = recursive ? 'Check the path.' : 'Check the path, or add -R to search its folders.';
+  throw new InputError([{ file: folder, message: `The folder has no .yaml, .yml or .json file. ${fix}` }]);
+}

@@ -1,0 +1,51 @@
+// What a snapshot could not read, or had to assume. Notes are data, so that the dashboard can word them for a page
+// that has no files and no flags.
+
+import { describeTarget, type TargetRef, type TargetType } from '../scaling/engine/index.js';
+
+export type Note =
+  // About a cluster.
+  | { readonly type: 'NoCrds' }
+  | { readonly type: 'OnlyLocalSchedules' | 'NamespaceUnreadable'; readonly namespace: string }
+  | { readonly type: 'SchedulesUnreadable'; readonly plurals: readonly string[] }
+  | { readonly type: 'KindUnreadable'; readonly kind: TargetType; readonly error: string }
+  | { readonly type: 'SizeUnreadable'; readonly target: TargetRef; readonly error: string }
+  // About manifests.
+  | { readonly type: 'NoSchedules' | 'SelectorMatchesNothing' }
+  /** Another project has a kind with the same name as one of ours. */
+  | { readonly type: 'ForeignKind'; readonly apiVersion: string; readonly kind: string; readonly ours: string }
+  | { readonly type: 'DefinedTwice'; readonly key: string; readonly file: string }
+  | { readonly type: 'NamespaceAssumed'; readonly namespace: string; readonly from: string }
+  | { readonly type: 'WorkloadsAssumed'; readonly first: TargetRef; readonly more: number };
+
+/** A note in the words of the commands. */
+export function describeNote(note: Note): string {
+  switch (note.type) {
+    case 'NoCrds':
+      return 'The cluster has none of the CRDs. Install them with "tidewheel crds | kubectl apply -f -".';
+    case 'OnlyLocalSchedules':
+      return `You may list schedules only in ${note.namespace}. Schedules in other namespaces are left out.`;
+    case 'NamespaceUnreadable':
+      return `You may not get Namespace ${note.namespace}, so a freeze or a wake on it is not seen.`;
+    case 'SchedulesUnreadable':
+      return `You may not list ${note.plurals.join(', ')}, so they are left out.`;
+    case 'KindUnreadable':
+      return `Every ${note.kind.kind} is left out. ${note.error}`;
+    case 'SizeUnreadable':
+      return `The size of ${describeTarget(note.target)} cannot be read. ${note.error}`;
+    case 'NoSchedules':
+      return 'The files have no Scaler, CronHPA or ScalingSchedule.';
+    case 'SelectorMatchesNothing':
+      return 'A target in { } is a selector that matches nothing here. It is left out of the totals and of JSON.';
+    case 'ForeignKind':
+      return `${note.apiVersion} ${note.kind} is ignored. Tidewheel’s ${note.kind} is in ${note.ours}.`;
+    case 'DefinedTwice':
+      return `${note.key} is defined twice. The one in ${note.file}, read last, counts.`;
+    case 'NamespaceAssumed':
+      return `Namespace ${note.namespace} is not in the files. It is assumed to allow schedules from ${note.from}.`;
+    case 'WorkloadsAssumed': {
+      const subject = `${describeTarget(note.first)} ${note.more > 0 ? `and ${note.more} more are` : 'is'}`;
+      return `${subject} not in the files. For true originals and replica-hours, add the manifests with -f.`;
+    }
+  }
+}

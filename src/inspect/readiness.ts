@@ -1,0 +1,65 @@
+import type { Client } from '../kube/index.js';
+import type { ClusterModel } from '../scaling/cluster/index.js';
+import {
+  type Decision,
+  decide,
+  describeTarget,
+  hasReadyPods,
+  type ObservedTarget,
+  podsWanted,
+  type Shortfall,
+  type StageWait,
+  shortfallOf,
+  type TargetRef,
+} from '../scaling/engine/index.js';
+import { findCause, StageGates } from '../scaling/readiness/index.js';
+import type { Instant } from '../scaling/time/index.js';
+import { staysAsleep } from './wake.js';
+
+/** What the target's change waits for. A command lists no pods for this, so a stage at zero counts as stopped. */
+export function stageWaitOf(
+  gates: StageGates,
+  target: ObservedTarget,
+  decision: Decision,
+  now: Instant,
+): StageWait | undefined {
+  for (;;) {
+    const wait = gates.check(target, decision, now);
+    const stage = wait?.direction === 'sleep' ? wait.blocker?.stage : undefined;
+    const found = target.schedules.flatMap(({ key }) =>
+      stage === undefined ? [] : (gates.get(key, target.ref.namespace)?.stages.unconfirmedIn(stage) ?? []),
+    );
+    if (!found.some(({ refs }) => refs.length > 0)) return wait;
+    for (const { confirm } of found) confirm([]);
+  }
+}
+
+/**
+ * Those of the woken targets that lack ready pods. One that waits for a stage comes after the others.
+ * Throws if one cannot be read or is asleep again, since it would then pass for ready.
+ */
+export function shortfallsIn(model: ClusterModel, refs: readonly TargetRef[], now: Instant): Shortfall[] {
+  const gates = new StageGates(model);
+  const shortfalls = refs.flatMap((ref): Shortfall | [] => {
+    const target = model.observe(ref);
+    const decision = decide(target, now);
+    const access = model.access(ref.type, ref.namespace);
+    if (access instanceof Error) throw access;
+    if (decision.desired && decision.override?.value !== 'awake' && staysAsleep(target, decision))
+      throw new Error(
+        `${describeTarget(ref)} is put back to sleep before all is ready. Wake it for longer, with --for.`,
+      );
+    const shortfall = shortfallOf(target, decision, stageWaitOf(gates, target, decision, now));
+    if (shortfall || hasReadyPods(target)) return shortfall ?? [];
+    // Its status is from before its last change, and may count pods that have gone since.
+    const isSwitch = target.workload?.size.type === 'switch';
+    return { target: ref, isSwitch, ready: 0, wanted: podsWanted(target), cause: { reason: 'NoStatus' } };
+  });
+  const waits = ({ cause }: Shortfall): number => Number(cause?.reason === 'WaitingForStage');
+  return shortfalls.sort((a, b) => waits(a) - waits(b));
+}
+
+/** Reads the target's pods, unless its cause is known without that. */
+export async function withCause(client: Client, model: ClusterModel, shortfall: Shortfall): Promise<Shortfall> {
+  return { ...shortfall, cause: shortfall.cause ?? (await findCause(client, model, model.observe(shortfall.target))) };
+}

@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { type Client, type Deployment, isForbidden, kinds, type Lease } from '../../kube/index.js';
+
+/** The name of the operator's Lease, and of its Deployment in the chart. */
+export const OPERATOR_NAME = 'tidewheel';
+
+/** An operator that holds its Lease. */
+export interface Leader {
+  /** The namespace of its Lease. */
+  readonly home: string;
+  readonly holder: string;
+  /** Where it acts. `unknown` if its Deployment cannot be read. */
+  readonly namespaces: readonly string[] | 'all' | 'unknown';
+}
+
+export function mayActIn({ namespaces }: Leader, namespace: string): boolean {
+  return typeof namespaces === 'string' || namespaces.includes(namespace);
+}
+
+/** The operators that lead and that `matters` picks. Undefined if the user may not list their Leases. */
+export async function findLeaders(client: Client, matters: (leader: Leader) => boolean): Promise<Leader[] | undefined> {
+  const all = await client
+    .list(kinds.Lease, { fieldSelector: `metadata.name=${OPERATOR_NAME}` })
+    .catch(unlessForbidden);
+  if (!all) return undefined;
+  const leaders = all.map(async (lease) => {
+    const holder = lease.spec?.holderIdentity;
+    if (!holder) return [];
+    const home = lease.metadata.namespace ?? '';
+    const ref = { namespace: home, name: OPERATOR_NAME };
+    const deployment = await client.find(kinds.Deployment, ref).catch(unlessForbidden);
+    const leader = { home, holder, namespaces: namespacesOf(deployment) };
+    return matters(leader) && (await staysHeld(client, lease, !deployment?.spec?.replicas)) ? [leader] : [];
+  });
+  return (await Promise.all(leaders)).flat();
+}
+
+function unlessForbidden(error: unknown): undefined {
+  if (!isForbidden(error)) throw error;
+}
+
+function namespacesOf(deployment: Deployment | undefined): Leader['namespaces'] {
+  const args = deployment?.spec?.template.spec?.containers.find(({ args }) => args?.includes('run'))?.args;
+  if (!args) return 'unknown';
+  const { values } = parseArgs({ args, strict: false, options: { namespaces: { type: 'string', multiple: true } } });
+  return values.namespaces?.flatMap((list) => `${list}`.split(',').map((name) => name.trim())) ?? 'all';
+}
+
+/** A leader renews every 2 s, and one that has just been told to stop lets go within about as long. */
+const MIN_WATCH_MS = 5000;
+/** The operator's own Lease lasts this long. */
+const MAX_WATCH_MS = 15_000;
+const POLL_MS = 250;
+
+/**
+ * Watches the Lease for a few seconds. A script may have stopped the operator a moment ago, and a killed operator
+ * leaves its name in the Lease for good. A renewal proves a live holder even if this machine's clock is wrong.
+ */
+async function staysHeld(client: Client, first: Lease, mayBeStopping: boolean): Promise<boolean> {
+  const start = performance.now();
+  let wasFree = false;
+  for (;;) {
+    await sleep(POLL_MS);
+    const {
+      holderIdentity,
+      renewTime,
+      leaseDurationSeconds = 0,
+    } = (await client.find(kinds.Lease, first.metadata))?.spec ?? {};
+    // A standby takes a released Lease at once, so it must be seen free twice.
+    if (!holderIdentity && wasFree) return false;
+    wasFree = !holderIdentity;
+    const watched = performance.now() - start;
+    const renewed = `${renewTime}` !== `${first.spec?.renewTime}`;
+    if (wasFree || (watched < MIN_WATCH_MS && (mayBeStopping || !renewed))) continue;
+    if (renewed) return true;
+    const duration = leaseDurationSeconds * 1000;
+    if (watched >= duration || Date.now() >= Date.parse(`${renewTime}`) + duration) return false;
+    if (watched >= MAX_WATCH_MS) return true;
+  }
+}

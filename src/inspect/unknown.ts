@@ -1,0 +1,62 @@
+import { type ClusterModel, hidesObjects } from '../scaling/cluster/index.js';
+import { AUTOSCALER } from '../scaling/drivers/index.js';
+import {
+  isAutoscaler,
+  type ObservedTarget,
+  OVERRIDE_HOLDER,
+  type Problem,
+  type Schedule,
+  type TargetRef,
+} from '../scaling/engine/index.js';
+import { SCHEDULE_KIND_NAMES } from '../scaling/schedules/index.js';
+
+/** Whether a schedule that the user cannot see holds the target. */
+export function isHeldFromOutside({ workload, autoscaler, schedules, mayLackSchedules }: ObservedTarget): boolean {
+  const heldBy = (workload?.holdLabels ?? autoscaler?.holdLabels)?.heldBy;
+  if (!mayLackSchedules || heldBy === undefined || heldBy === OVERRIDE_HOLDER) return false;
+  return !schedules.some(({ holder }) => holder === heldBy);
+}
+
+/** Whether a schedule or Calendar that the user may not read is known to have a say in the target's size. */
+export function isUnreadable(target: ObservedTarget): boolean {
+  return isHeldFromOutside(target) || target.schedules.some(lacksCalendar);
+}
+
+/** Whether no visible schedule acts on the target, while one that the user may not read could. */
+export function mayHaveUnseenSchedule({ mayLackSchedules, schedules }: ObservedTarget): boolean {
+  return mayLackSchedules === true && schedules.length === 0;
+}
+
+/** Whether the schedule seems invalid only because the user may not read its Calendar. */
+export function lacksCalendar({ problem }: Schedule): boolean {
+  return problem?.reason === 'CalendarUnreadable';
+}
+
+/** Whether the user may not list some kind of schedule even in the targets' own namespace. */
+export function lacksLocalSchedules(model: ClusterModel, namespace: string | undefined): boolean {
+  return SCHEDULE_KIND_NAMES.some((kind) => hidesObjects(model.access(kind, namespace)));
+}
+
+/** Whether the user may not read the Namespace itself, its HPAs, or some kind of schedule in it. */
+export function lacksLocalObjects(model: ClusterModel, namespace: string): boolean {
+  const lacksNamespace = !model.namespaces.has(namespace) && hidesObjects(model.access('Namespace'));
+  return lacksNamespace || hidesObjects(model.access(AUTOSCALER, namespace)) || lacksLocalSchedules(model, namespace);
+}
+
+/**
+ * What keeps a schedule from some of its targets. The status of a suspended schedule does not show whether it is in an
+ * admin namespace, so nothing is said of the namespaces that it may not enter.
+ */
+export function obstaclesOf(model: ClusterModel, schedule: Schedule): Problem[] {
+  const { denied, skipped } = model.resolveTargets(schedule);
+  const unknown = schedule.state === 'suspended' && model.schedules.stored(schedule.key) !== undefined;
+  return [...(unknown ? [] : denied), ...skipped];
+}
+
+/** The workloads that a schedule which the user may not read could select. */
+export function workloadsOfUnseenSchedules(model: ClusterModel, namespace: string): TargetRef[] {
+  const objects = model.mayLackSchedules(namespace) ? [...model.objects.list({ namespace })] : [];
+  return objects.filter(
+    (object) => !isAutoscaler(object) && object.controller === undefined && !object.details?.finished,
+  );
+}

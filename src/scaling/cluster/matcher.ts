@@ -1,0 +1,252 @@
+// Which schedules act on which workloads: by name or by selector, and only in the namespaces that let them in.
+
+import { isAutoscalerKind, isInWildcard } from '../drivers/index.js';
+import {
+  ANY_KIND,
+  EXCLUDE_LABEL,
+  type NamespaceProblem,
+  type ObservedNamespace,
+  type ObservedObject,
+  type Problem,
+  type Schedule,
+  type TargetRef,
+  type TargetScope,
+  type TargetType,
+  targetKey,
+} from '../engine/index.js';
+import type { AccessTable } from './access.js';
+import { type ObjectStore, workloadOf } from './objects.js';
+import type { ScheduleStore } from './schedules.js';
+import { type Search, searchesIn, selectsNamespace } from './selectors.js';
+
+export interface MatcherOptions {
+  /** Schedules in these namespaces reach every other. `*` is all. */
+  readonly adminNamespaces?: readonly string[] | undefined;
+  /** The only namespaces that are watched. */
+  readonly namespaces?: readonly string[] | undefined;
+  /** Where the operator runs. No namespace selector reaches it. */
+  readonly ownNamespace?: string | undefined;
+  /** For those who cannot read `--namespaces`: by a schedule's namespace, others that its operator does not watch. */
+  readonly unwatchedFrom?: ReadonlyMap<string, readonly string[]> | undefined;
+}
+
+/** What the target rules of one schedule come to in this cluster. */
+export interface ResolvedTargets {
+  /** Workloads, whether or not they exist. A named HPA stands for itself only while it is missing. */
+  readonly targets: readonly TargetRef[];
+  /** The namespaces that it names or selects, and may not act in. */
+  readonly denied: readonly NamespaceProblem[];
+  /** The workloads that a selector matches and passes over. */
+  readonly skipped: readonly Problem[];
+  /** Where its selectors search a kind that has not been listed. */
+  readonly unlisted: readonly TargetScope[];
+}
+
+export interface Stores {
+  readonly objects: ObjectStore;
+  readonly schedules: ScheduleStore;
+  readonly namespaces: ReadonlyMap<string, ObservedNamespace>;
+  readonly access: AccessTable;
+}
+
+/** Answers from the model's stores, and keeps no state of its own. */
+export class Matcher {
+  readonly #stores: Stores;
+  readonly #options: MatcherOptions;
+
+  constructor(stores: Stores, options: MatcherOptions) {
+    this.#stores = stores;
+    this.#options = options;
+  }
+
+  /** Why schedules in the namespace `from` may not act in `namespace`, if they may not. */
+  namespaceProblem(from: string, namespace: string): NamespaceProblem | undefined {
+    if (namespace === from) return undefined;
+    const { namespaces: watched, adminNamespaces = [], unwatchedFrom } = this.#options;
+    if (watched?.includes(namespace) === false || unwatchedFrom?.get(from)?.includes(namespace))
+      return { reason: 'NamespaceNotWatched', namespace };
+    const allowFrom = this.#stores.namespaces.get(namespace)?.allowFrom ?? [];
+    const allowed = [adminNamespaces, allowFrom].some((names) => names.includes(from) || names.includes('*'));
+    return allowed ? undefined : { reason: 'NamespaceNotAllowed', namespace, from, allowFrom };
+  }
+
+  /** Visits each schedule that may act on the workload, and that names or selects it or one of its HPAs. */
+  forEachMatchingSchedule(ref: TargetRef, visit: (schedule: Schedule, bySelector: boolean) => void): void {
+    const { objects, schedules } = this.#stores;
+    const from = this.#allowedIn(ref.namespace);
+    for (const each of [ref, ...objects.autoscalersOf(ref)]) {
+      const object = objects.get(each);
+      schedules.rules.eachCandidate(each, from, (key, named) => {
+        const schedule = schedules.get(key);
+        if (!schedule) return;
+        if (named) return visit(schedule, false);
+        if (!object) return;
+        const searches = this.#searchesIn(schedule, ref.namespace);
+        const search = searches.get(each.type.id);
+        if (search?.names.has(each.name)) visit(schedule, false);
+        else if (selects(schedule, search, object) || selects(schedule, searches.get(ANY_KIND.id), object))
+          visit(schedule, true);
+      });
+    }
+  }
+
+  /** The schedules that name or select the workload, and may act on it. */
+  schedulesFor(ref: TargetRef, workload: ObservedObject | undefined): Schedule[] {
+    const found: Schedule[] = [];
+    const selectable = !isExcluded(workload) && !reasonToSkip(workload);
+    this.forEachMatchingSchedule(ref, (schedule, bySelector) => {
+      if ((selectable || !bySelector) && !found.includes(schedule)) found.push(schedule);
+    });
+    return found;
+  }
+
+  resolveTargets(schedule: Schedule): ResolvedTargets {
+    const { objects, access } = this.#stores;
+    const targets = new Map<string, TargetRef>();
+    const skipped = new Map<string, Problem>();
+    const unlisted: TargetScope[] = [];
+    const add = (picked: TargetRef, bySelector: boolean): void => {
+      const ref = objects.get(picked)?.scales ?? picked;
+      const workload = bySelector ? objects.get(ref) : undefined;
+      if (isExcluded(workload)) return;
+      const skip = reasonToSkip(workload);
+      if (skip) skipped.set(targetKey(ref), skip);
+      else targets.set(targetKey(ref), ref);
+    };
+
+    for (const { type, namespace, object: name } of schedule.targets) {
+      const isNamed = typeof namespace === 'string' && typeof name === 'string';
+      if (isNamed && !this.namespaceProblem(schedule.namespace, namespace)) add({ type, namespace, name }, false);
+    }
+    // Permission is checked first, so a schedule that may act nowhere runs no selector here.
+    for (const namespace of this.#searchedNamespaces(schedule)) {
+      if (this.namespaceProblem(schedule.namespace, namespace)) continue;
+      for (const search of this.#searchesIn(schedule, namespace).values()) {
+        const scope = { type: search.type, namespace };
+        const isAny = search.type === ANY_KIND;
+        for (const type of isAny ? this.wildcardKinds(schedule) : [search.type])
+          if (access.get(type, namespace) !== 'listed') unlisted.push({ type, namespace });
+        for (const name of search.names) if (objects.get({ ...scope, name })) add({ ...scope, name }, false);
+        for (const object of search.selects ? objects.list(isAny ? { namespace } : scope) : [])
+          if (selects(schedule, search, object)) add(object, true);
+      }
+    }
+    for (const held of objects.heldBy(schedule.holder)) {
+      const ref = workloadOf(held);
+      if (!targets.has(targetKey(ref)) && this.stillHolds(schedule, ref)) targets.set(targetKey(ref), ref);
+    }
+    for (const key of skipped.keys()) if (targets.has(key)) skipped.delete(key);
+
+    const findDenied = (): NamespaceProblem[] => this.#deniedTo(schedule);
+    return {
+      targets: [...targets.values()],
+      skipped: [...skipped.values()],
+      unlisted,
+      // This runs the namespace selectors on every namespace, and only a status needs it.
+      get denied(): NamespaceProblem[] {
+        return findDenied();
+      },
+    };
+  }
+
+  /**
+   * A schedule that holds a workload and no longer names it has let it go, unless that may be a mistake: the schedule is
+   * invalid, or names something that cannot be found, or reached the workload through an HPA that has been deleted.
+   */
+  stillHolds(schedule: Schedule, held: TargetRef): boolean {
+    const { objects, access } = this.#stores;
+    if (this.namespaceProblem(schedule.namespace, held.namespace)) return false;
+    if (schedule.problem) return true;
+    const workload = objects.get(held);
+    if (
+      schedule.state !== 'active' ||
+      (isExcluded(workload) && schedule.targets.some(({ object }) => typeof object !== 'string'))
+    )
+      return false;
+    const lacksAutoscaler = objects.autoscalersOf(held).size === 0;
+    return schedule.targets.some(({ type, namespace, object }) => {
+      if (!access.serves(type) || (isAutoscalerKind(type) && lacksAutoscaler)) return true;
+      if (typeof namespace !== 'string') return false;
+      if (this.namespaceProblem(schedule.namespace, namespace)) return true;
+      return typeof object === 'string' && !objects.get({ type, namespace, name: object });
+    });
+  }
+
+  /** The kinds that have been looked for, and that `kind: "*"` includes. `ANY_KIND` is among them while more may come. */
+  wildcardKinds(schedule: Schedule): TargetType[] {
+    return [...this.#stores.access.types()].filter((type) => type === ANY_KIND || wildcardIncludes(schedule, type));
+  }
+
+  /** Whether some schedule names this one object, and may act on it. */
+  isNamed(ref: TargetRef): boolean {
+    let isNamed = false;
+    this.#stores.schedules.rules.eachCandidate(ref, this.#allowedIn(ref.namespace), (key, named) => {
+      const schedule = this.#stores.schedules.get(key);
+      const search = schedule && this.#searchesIn(schedule, ref.namespace).get(ref.type.id);
+      isNamed ||= named || search?.names.has(ref.name) === true;
+    });
+    return isNamed;
+  }
+
+  /** The namespaces whose schedules may act in this one. */
+  #allowedIn(namespace: string): Iterable<string> {
+    const { namespaces: watched, adminNamespaces = [], unwatchedFrom } = this.#options;
+    const others = [...adminNamespaces, ...(this.#stores.namespaces.get(namespace)?.allowFrom ?? [])];
+    if (others.length === 0 || watched?.includes(namespace) === false) return [namespace];
+    const guests = [...(others.includes('*') ? this.#stores.schedules.rules.outwardNamespaces() : others)];
+    return new Set([namespace, ...guests.filter((from) => !unwatchedFrom?.get(from)?.includes(namespace))]);
+  }
+
+  /** Every namespace in which one of the schedule's selectors might find something. */
+  #searchedNamespaces({ targets }: Schedule): Iterable<string> {
+    const named = targets.flatMap(({ namespace, object }) =>
+      typeof namespace === 'string' && typeof object !== 'string' ? namespace : [],
+    );
+    const selectsNamespaces = targets.some(({ namespace }) => typeof namespace !== 'string');
+    return new Set(selectsNamespaces ? [...named, ...this.#stores.namespaces.keys()] : named);
+  }
+
+  #searchesIn(schedule: Schedule, name: string): ReadonlyMap<string, Search> {
+    return searchesIn(schedule, name, this.#isSelectable(name) ? this.#stores.namespaces.get(name) : undefined);
+  }
+
+  #deniedTo(schedule: Schedule): NamespaceProblem[] {
+    const named = schedule.targets.map(({ namespace }) => namespace).filter((each) => typeof each === 'string');
+    const all = named.length < schedule.targets.length ? [...this.#stores.namespaces.values()] : [];
+    const selected = all.filter((each) => selectsNamespace(schedule, each) && this.#isSelectable(each.name));
+    const names = new Set([...named, ...selected.map(({ name }) => name)]);
+    return [...names].flatMap((name) => this.namespaceProblem(schedule.namespace, name) ?? []);
+  }
+
+  /** The cluster's own namespaces and the operator's are reached only by name. */
+  #isSelectable(name: string): boolean {
+    const { namespaces: watched, ownNamespace } = this.#options;
+    if (name.startsWith('kube-') || name === ownNamespace || this.#stores.objects.runsOperator(name)) return false;
+    return watched?.includes(name) ?? true;
+  }
+}
+
+/** A workload's exclude label also keeps off a selector that comes by way of its HPA. */
+function isExcluded(object: ObservedObject | undefined): boolean {
+  return object?.labels[EXCLUDE_LABEL]?.toLowerCase() === 'true';
+}
+
+/** Why a selector passes over a workload that it matches. A schedule that names it reports a problem instead. */
+function reasonToSkip(workload: ObservedObject | undefined): Problem | undefined {
+  if (workload?.deletesVolumes) return { reason: 'TargetSkipped', target: workload };
+  if (workload?.details?.obstacle?.type !== 'Refused') return undefined;
+  const { complaint } = workload.details.obstacle;
+  return { reason: 'TargetNotScalable', target: workload, object: workload, complaint };
+}
+
+function wildcardIncludes({ scalableKinds }: Schedule, type: TargetType): boolean {
+  return isInWildcard(type) && (scalableKinds?.includes(type.id) ?? true);
+}
+
+/** A selector leaves out what a controller owns, and what has finished. */
+function selects(schedule: Schedule, search: Search | undefined, object: ObservedObject): boolean {
+  const { controller, details, labels, type } = object;
+  if (!search?.selects || controller !== undefined || details?.finished || isExcluded(object)) return false;
+  if (search.type === ANY_KIND && (details?.parent || !wildcardIncludes(schedule, type))) return false;
+  return search.selects(labels);
+}

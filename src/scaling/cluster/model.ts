@@ -1,0 +1,345 @@
+import { isDeepStrictEqual } from 'node:util';
+import { allowsVolumeDeletion, type ServedKind, STATEFUL_SET } from '../drivers/index.js';
+import {
+  ANY_KIND,
+  type Decision,
+  type InvalidSpec,
+  isAutoscaler,
+  type ObservedNamespace,
+  type ObservedObject,
+  type ObservedTarget,
+  type Schedule,
+  type ScheduleKind,
+  sameSize,
+  type TargetRef,
+  type TargetType,
+  targetKey,
+} from '../engine/index.js';
+import { SCHEDULE_KIND_NAMES, type ScheduleObject } from '../schedules/index.js';
+import type { Instant, WorkCalendar } from '../time/index.js';
+import { type Access, AccessTable, EVERY_NAMESPACE, hidesObjects, type ReadKind } from './access.js';
+import {
+  affectedBy,
+  type ModelListener,
+  type ModelView,
+  notify,
+  notifyAccessChanged,
+  notifyNamespaceChanged,
+  notifyScheduleChanged,
+  objectsBehind,
+} from './affected.js';
+import { Matcher, type MatcherOptions, type ResolvedTargets } from './matcher.js';
+import { carriesOurs, chooseAutoscalers, ObjectStore, workloadOf } from './objects.js';
+import { type ScheduleOptions, ScheduleStore, savedSizeIn } from './schedules.js';
+import { TaughtKinds } from './taught-kinds.js';
+import { decidesTheSame, samePods } from './unchanged.js';
+
+export interface ModelOptions extends MatcherOptions, ScheduleOptions {
+  /** The user may read only `namespaces`, although schedules elsewhere may reach into them. */
+  readonly confined?: boolean | undefined;
+}
+
+/**
+ * The cluster as the engine sees it. A watch, a list or a set of files fills it through the `set` methods. Each of
+ * those notifies its listener only of what the update touches, so its cost does not grow with the rest of the cluster.
+ */
+export class ClusterModel {
+  /** Whoever changes these must then list their kinds again. */
+  readonly taughtKinds = new TaughtKinds();
+  readonly #objects = new ObjectStore();
+  readonly #schedules: ScheduleStore;
+  readonly #namespaces = new Map<string, ObservedNamespace>();
+  readonly #access = new AccessTable();
+  readonly #kinds = new Map<string, ServedKind>();
+  /** The versions that a request has brought ahead of the watch. */
+  readonly #recorded = new WeakSet<ObservedObject>();
+  readonly #now: () => Instant;
+  #options: ModelOptions;
+  #view: ModelView;
+  /** Where schedules cannot be listed. It follows from `#access` and `#namespaces`. */
+  #unreadScopes: readonly string[] = [];
+
+  /** `now` dates the first sight of a schedule, from which its cron rules count. */
+  constructor(options: ModelOptions = {}, now: () => Instant = Date.now) {
+    this.#options = options;
+    this.#now = now;
+    this.#schedules = new ScheduleStore(options);
+    this.#view = this.#viewWith(options);
+  }
+
+  get objects(): Pick<ObjectStore, 'get' | 'list' | 'hasStageLabels'> {
+    return this.#objects;
+  }
+
+  get schedules(): Pick<ScheduleStore, 'get' | 'all' | 'stored' | 'holderOf' | 'calendar' | 'defaultZoneInUse'> {
+    return this.#schedules;
+  }
+
+  get namespaces(): ReadonlyMap<string, ObservedNamespace> {
+    return this.#namespaces;
+  }
+
+  get adminNamespaces(): readonly string[] {
+    return this.#options.adminNamespaces ?? [];
+  }
+
+  /** All that `decide` needs to know about one workload. An HPA resolves to its workload. */
+  observe(named: TargetRef): ObservedTarget {
+    const ref = this.#objects.get(named)?.scales ?? named;
+    const object = this.#objects.get(ref);
+    const workload = object && !isAutoscaler(object) ? this.withStatefulSet(object) : undefined;
+    const { autoscaler, extraAutoscaler } = chooseAutoscalers(this.#objects.autoscalersOf(ref), this.#view.matcher);
+    const schedules = this.#view.matcher.schedulesFor(ref, workload);
+
+    const holder = this.#schedules.holderOf(workload?.holdLabels ?? autoscaler?.holdLabels);
+    const heldButNotSelected =
+      holder &&
+      holder.state !== 'deleting' &&
+      !schedules.includes(holder) &&
+      this.#view.matcher.stillHolds(holder, ref);
+    if (heldButNotSelected) schedules.push(holder);
+    schedules.sort((a, b) => (a.key < b.key ? -1 : 1));
+
+    const saver = schedules.find((schedule) => savedSizeIn(schedule, ref));
+    const saved = saver && savedSizeIn(saver, ref);
+    return {
+      ref: workload ?? ref,
+      workload,
+      autoscaler,
+      extraAutoscaler,
+      namespace: this.#namespaces.get(ref.namespace),
+      schedules,
+      noLongerNamedBy: heldButNotSelected ? holder.key : undefined,
+      savedSize: saved && { replicas: saved.replicas, holder: saver.holder },
+      mayLackSchedules: this.mayLackSchedules(ref.namespace),
+    };
+  }
+
+  /** Some operators tell of their pods, and of deleting volumes, only through a StatefulSet of the same name. */
+  withStatefulSet(workload: ObservedObject): ObservedObject {
+    const { type, namespace, name, details, pods } = workload;
+    const set = details && this.#objects.get({ type: STATEFUL_SET, namespace, name });
+    if (set?.details?.parent?.type.id !== type.id) return workload;
+    const ready = Math.min(pods?.ready ?? Infinity, set.pods?.ready ?? 0);
+    return {
+      ...workload,
+      deletesVolumes: set.deletesVolumes && !allowsVolumeDeletion(workload.labels),
+      pods: set.pods && { ...set.pods, ready, status: pods?.status === 'outdated' ? 'outdated' : set.pods.status },
+    };
+  }
+
+  /** The workloads that a schedule names or selects. With `adminNamespaces`, the answer is as if the operator had those. */
+  resolveTargets(schedule: Schedule, adminNamespaces?: readonly string[]): ResolvedTargets {
+    const { matcher } = adminNamespaces ? this.#viewWith({ ...this.#options, adminNamespaces }) : this.#view;
+    return matcher.resolveTargets(schedule);
+  }
+
+  /** The kinds that have been looked for, and that the schedule's `kind: "*"` includes. */
+  wildcardKinds(schedule: Schedule): TargetType[] {
+    return this.#view.matcher.wildcardKinds(schedule);
+  }
+
+  /** Every workload that a schedule reaches, or that carries a label or field ownership of ours. */
+  targets(): TargetRef[] {
+    const refs = [...this.#schedules.all()].flatMap((schedule) => this.resolveTargets(schedule).targets);
+    for (const object of this.#objects.list()) if (carriesOurs(object)) refs.push(workloadOf(object));
+    return [...new Map(refs.map((ref) => [targetKey(ref), ref])).values()];
+  }
+
+  /** Whether a schedule names the kind, or some workload of that kind is a target. */
+  needsKind(type: TargetType): boolean {
+    return (
+      this.#schedules.rules.namingKind(type).size > 0 ||
+      objectsBehind(this.#view, type).some((each) => affectedBy(this.#view, each))
+    );
+  }
+
+  get needsWildcard(): boolean {
+    return this.#schedules.rules.namingKind(ANY_KIND).size > 0;
+  }
+
+  /** How the cluster serves a kind of target, once discovery has found it. */
+  kind({ id }: TargetType): ServedKind | undefined {
+    return this.#kinds.get(id);
+  }
+
+  access(kind: ReadKind, namespace?: string): Access {
+    return this.#access.get(kind, namespace);
+  }
+
+  /** Whether a schedule that could not be listed might reach into the namespace. */
+  mayLackSchedules(namespace: string): boolean {
+    const mayReach = (from: string): boolean =>
+      from === EVERY_NAMESPACE || !this.#view.matcher.namespaceProblem(from, namespace);
+    return this.#options.confined === true || this.#unreadScopes.some(mayReach);
+  }
+
+  /** A watched namespace that is deleted takes our Role with it. It is then forbidden, yet known to be empty. */
+  mayExist(scope: string): boolean {
+    return scope === EVERY_NAMESPACE || this.access('Namespace') !== 'listed' || this.#namespaces.has(scope);
+  }
+
+  /**
+   * Stores a new version of a workload or an HPA, and notifies the listener if that needs a reconcile. A status update
+   * needs none. Nor does `ownResize`, a change of size by this process, whose reconcile has only just run.
+   */
+  setObject(seen: ObservedObject, listener?: ModelListener, ownResize = false): void {
+    const known = this.#objects.get(seen);
+    if (known && this.#isAhead(known, seen)) {
+      if (!ownResize) this.#changeObject(known, known, listener);
+      return;
+    }
+    const object = withLostOriginal(seen, known);
+    // Once a hold through a former field has ended, the object shows the size of another field.
+    const isOwnWrite = ownResize && this.#options.writesToCluster && !known?.details?.heldByFormerField;
+    if (known && (isOwnWrite || decidesTheSame(known, object))) {
+      this.#objects.set(object);
+      if (!samePods(known, object)) listener?.onPodsChanged?.(object);
+      if (!samePods(known, object) && object.details?.parent) listener?.onPodsChanged?.(object.details.parent);
+    } else {
+      this.#changeObject(object, object, listener);
+    }
+  }
+
+  deleteObject(gone: ObservedObject, listener?: ModelListener): void {
+    const known = this.#objects.get(gone);
+    const isRecreated = known && known.uid !== gone.uid && this.#isAhead(known, gone);
+    if (!isRecreated) this.#changeObject(gone, undefined, listener);
+  }
+
+  /** Shows what a request has taught us, ahead of the watch. If the watch has got there first, it knows better. */
+  recordObject(before: ObservedObject, after: ObservedObject): void {
+    const known = this.#objects.get(before);
+    // While the request was under way, the watch may have brought a version that is still older than its result.
+    const isNews = known && isNewer(after, before) && isNewer(after, known);
+    if (!isNews && known?.resourceVersion !== before.resourceVersion) return;
+    this.#objects.set(after);
+    this.#recorded.add(after);
+  }
+
+  /** Call it once all the writes of `decision` have succeeded. */
+  recordProgress(target: ObservedTarget, decision: Decision): void {
+    const { ref, workload } = target;
+    const isKnown = workload !== undefined || this.access(ref.type, ref.namespace) === 'listed';
+    this.#schedules.recordProgress(target, decision, isKnown && decision.state !== 'frozen');
+  }
+
+  /** Translates a schedule's API object, and notifies the listener of each workload that it selects or did select. */
+  setScheduleObject(kind: ScheduleKind, object: ScheduleObject, listener?: ModelListener, ownWrite = false): void {
+    const change = this.#schedules.setFromObject(kind, object, this.#now(), ownWrite);
+    if (change) notifyScheduleChanged(this.#view, change, listener);
+  }
+
+  /** Takes a schedule that is already translated or, with `undefined`, removes one. */
+  setSchedule(key: string, schedule: Schedule | undefined, listener?: ModelListener): void {
+    notifyScheduleChanged(this.#view, this.#schedules.set(key, schedule), listener);
+  }
+
+  setCalendar(name: string, calendar: WorkCalendar | InvalidSpec | undefined, listener?: ModelListener): void {
+    for (const change of this.#schedules.setCalendar(name, calendar, this.#now()))
+      notifyScheduleChanged(this.#view, change, listener);
+  }
+
+  setNamespace(name: string, namespace: ObservedNamespace | undefined, listener?: ModelListener): void {
+    const before = this.#namespaces.get(name);
+    if (isDeepStrictEqual(before, namespace)) return;
+    if (namespace) this.#namespaces.set(name, namespace);
+    else this.#namespaces.delete(name);
+    if (listener) notifyNamespaceChanged(this.#view, name, before, listener);
+    this.#findUnreadScopes(listener);
+  }
+
+  setKind(type: TargetType, kind: ServedKind | undefined): void {
+    if (kind) this.#kinds.set(type.id, kind);
+    else this.#kinds.delete(type.id);
+  }
+
+  /** Says how far a kind could be listed: by namespace, or under `EVERY_NAMESPACE`. */
+  setAccess(kind: ReadKind, scopes: ReadonlyMap<string, Access>, listener?: ModelListener): void {
+    const served = typeof kind !== 'string' && this.#access.serves(kind);
+    if (!this.#access.set(kind, scopes)) return;
+    if (typeof kind !== 'string') {
+      if (listener) notifyAccessChanged(this.#view, kind, served !== this.#access.serves(kind), listener);
+    } else if (kind === 'Calendar') {
+      const access = this.access(kind);
+      const changes = this.#schedules.setCalendarError(hidesObjects(access) ? access.message : undefined, this.#now());
+      for (const change of changes) notifyScheduleChanged(this.#view, change, listener);
+    } else {
+      this.#findUnreadScopes(listener);
+    }
+  }
+
+  /** For a process that learns the operator's flags from the cluster. */
+  setOperatorFlags(flags: Pick<MatcherOptions, 'adminNamespaces' | 'unwatchedFrom'>, listener?: ModelListener): void {
+    const options = { ...this.#options, ...flags };
+    if (isDeepStrictEqual(options, this.#options)) return;
+    this.#options = options;
+    this.#view = this.#viewWith(this.#options);
+    if (listener) this.notifyAll(listener);
+  }
+
+  notifyAll(listener: ModelListener): void {
+    for (const ref of this.targets()) listener.onTargetChanged(ref);
+    for (const { key } of this.#schedules.all()) listener.onScheduleChanged(key);
+  }
+
+  /**
+   * The watch must not take the model back to before one of our writes. A reconcile could then find nothing to undo,
+   * and the echo of that write would start no other.
+   */
+  #isAhead(known: ObservedObject, seen: ObservedObject): boolean {
+    return this.#recorded.has(known) && isNewer(known, seen);
+  }
+
+  /**
+   * Stores or deletes an object. If a schedule matches it or it carries our labels, `notify` then calls the listener's
+   * `onTargetChanged` with its workload, and `onScheduleChanged` with each such schedule.
+   */
+  #changeObject(ref: TargetRef, after: ObservedObject | undefined, listener: ModelListener | undefined): void {
+    const before = this.#objects.get(ref);
+    const ranOperator = this.#objects.runsOperator(ref.namespace);
+    // The old version is matched against the old state, so that a schedule which it leaves is notified too.
+    const affectedBefore = listener && before && affectedBy(this.#view, before);
+    if (after) this.#objects.set(after);
+    else this.#objects.delete(ref);
+    if (!listener) return;
+    notify(affectedBefore, listener);
+    notify(after && affectedBy(this.#view, after), listener);
+    const parentRef = (after ?? before)?.details?.parent;
+    const parent = parentRef && this.#objects.get(parentRef);
+    notify(parent && affectedBy(this.#view, parent), listener);
+    if (ranOperator !== this.#objects.runsOperator(ref.namespace))
+      notifyNamespaceChanged(this.#view, ref.namespace, undefined, listener);
+  }
+
+  #findUnreadScopes(listener: ModelListener | undefined): void {
+    const scopes = SCHEDULE_KIND_NAMES.flatMap((kind) => [...this.#access.scopes(kind)]);
+    const unread = scopes
+      .filter(([scope, access]) => hidesObjects(access) && this.mayExist(scope))
+      .map(([scope]) => scope);
+    const before = this.#unreadScopes;
+    this.#unreadScopes = [...new Set(unread)].sort();
+    if (listener && !isDeepStrictEqual(before, this.#unreadScopes)) this.notifyAll(listener);
+  }
+
+  #viewWith(options: MatcherOptions): ModelView {
+    const stores = {
+      objects: this.#objects,
+      schedules: this.#schedules,
+      namespaces: this.#namespaces,
+      access: this.#access,
+    };
+    return { ...stores, matcher: new Matcher(stores, options) };
+  }
+}
+
+/** If a webhook has removed an object's hold labels, our next write will show it. This keeps the size to put back then. */
+function withLostOriginal(seen: ObservedObject, known: ObservedObject | undefined): ObservedObject {
+  const stayed = !seen.holdLabels && known?.uid === seen.uid && sameSize(known.size, seen.size);
+  const lostOriginal = stayed ? (known.holdLabels?.original ?? known.lostOriginal) : undefined;
+  return lostOriginal ? { ...seen, lostOriginal } : seen;
+}
+
+function isNewer(object: ObservedObject, than: ObservedObject): boolean {
+  return Number(object.resourceVersion) > Number(than.resourceVersion);
+}

@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  fieldsOf,
+  HOLD_LABELS,
+  type Labels,
+  type ObservedObject,
+  type Ownership,
+  sameHoldLabels,
+  sameSize,
+  targetKey,
+} from '../engine/index.js';
+
+/** Whether two versions of an object lead to the same decisions. Most updates are of a status, which none reads. */
+export function decidesTheSame(a: ObservedObject, b: ObservedObject): boolean {
+  return (
+    a.uid === b.uid &&
+    a.generation === b.generation &&
+    sameSize(a.size, b.size) &&
+    sameHoldLabels(a.holdLabels, b.holdLabels) &&
+    sameHoldLabels(a.copiedHoldLabels, b.copiedHoldLabels) &&
+    a.unusableRef === b.unusableRef &&
+    fieldsOf(a.size).every(
+      (field) =>
+        sameOwnership(a.ownership[field], b.ownership[field]) && a.lastApplied?.[field] === b.lastApplied?.[field],
+    ) &&
+    includesLabels(a.labels, b.labels) &&
+    includesLabels(b.labels, a.labels) &&
+    a.unreadableOriginal === b.unreadableOriginal &&
+    a.controller === b.controller &&
+    a.deletesVolumes === b.deletesVolumes &&
+    a.cpu === b.cpu &&
+    (a.details === b.details || isDeepStrictEqual(a.details, b.details)) &&
+    (a.scales && targetKey(a.scales)) === (b.scales && targetKey(b.scales))
+  );
+}
+
+export function samePods({ pods: a }: ObservedObject, { pods: b }: ObservedObject): boolean {
+  return a?.ready === b?.ready && a?.anyLeft === b?.anyLeft && a?.status === b?.status;
+}
+
+function sameOwnership(a: Ownership | undefined, b: Ownership | undefined): boolean {
+  return (
+    a?.ours === b?.ours &&
+    a?.other?.manager === b?.other?.manager &&
+    a?.other?.throughScale === b?.other?.throughScale &&
+    a?.applied === b?.applied
+  );
+}
+
+function includesLabels(a: Labels, b: Labels): boolean {
+  for (const key in b) if (a[key] !== b[key] && !HOLD_LABELS.includes(key)) return false;
+  return true;
+}

@@ -1,0 +1,126 @@
+import { crc32 } from 'node:zlib';
+import { requestedCores } from '../../common/pod-requests.js';
+import {
+  fieldsOf,
+  isRaised,
+  type Labels,
+  type ObservedObject,
+  ORIGINAL_LABEL,
+  type PerField,
+  readHoldLabels,
+  type Size,
+  type SizeField,
+  type TargetRef,
+  type TargetType,
+  UID_LABEL,
+} from '../engine/index.js';
+import { chooseDriver, detailsOf } from './details.js';
+import type { Driver, ScalableKind, ScaleTargetRef, TargetObject } from './driver.js';
+import { DECLARED, inferredOwnership } from './inferred-ownership.js';
+import { isAutoscalerKind, isBuiltInSwitch, knownKind, targetType } from './known-kinds.js';
+import { lastAppliedManifest } from './last-applied.js';
+import { isOurs, ownershipOf, ownsHoldLabel } from './managed-fields.js';
+
+export const ALLOW_VOLUME_DELETION_LABEL = 'tidewheel.dev/allow-volume-deletion';
+
+export function allowsVolumeDeletion(labels: Labels): boolean {
+  return labels[ALLOW_VOLUME_DELETION_LABEL]?.toLowerCase() === 'true';
+}
+
+interface CommonSpec {
+  persistentVolumeClaimRetentionPolicy?: { whenScaled?: string };
+  jobTemplate?: unknown;
+  template?: { spec?: unknown };
+}
+
+const NO_LABELS: Labels = {};
+
+/** Cuts an object down to what decisions read. The operator caches nothing else of it. */
+export function observe(kind: ScalableKind, object: TargetObject): ObservedObject {
+  const { type, scaleIsUntracked } = kind;
+  const { name, namespace = 'default', uid = '', resourceVersion = '', labels = NO_LABELS } = object.metadata;
+  const { managedFields = [], ownerReferences } = object.metadata;
+  const spec: CommonSpec = object.spec ?? {};
+
+  // Controllers copy their object's labels to what they own. Such a copy is the parent's original, not the child's.
+  const owner = ownerReferences?.find(({ controller }) => controller);
+  const copied =
+    owner && labels[UID_LABEL] !== uid && !managedFields.some((entry) => isOurs(entry) && ownsHoldLabel(entry));
+
+  const choice = chooseDriver(kind, object, copied);
+  const { driver } = choice;
+  const scaleOnly = driver.useScale === 'always';
+  const size = driver.readSize(object);
+  const stored = readHoldLabels(labels, size, scaleOnly);
+  // On such a server `sendWrite` always sets this label, and no decision asks for it.
+  const found = stored && scaleIsUntracked ? { ...stored, oldManifest: undefined } : stored;
+
+  const untracked = managedFields.length === 0 || scaleIsUntracked;
+  const manifest = scaleIsUntracked ? undefined : lastAppliedManifest(object.metadata);
+  const scaleTargetRef = driver.scaleTargetRef?.(object);
+  const scales = scaleTargetRef && workloadNamedBy(scaleTargetRef, namespace);
+  const deletesVolumes = spec.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete';
+  const observed: ObservedObject = {
+    type,
+    namespace,
+    name,
+    uid,
+    resourceVersion,
+    labels,
+    size,
+    ownership: perField(size, (field) => {
+      // A field that is removed has no owner, and only an edit or a manifest can remove one.
+      if (driver.fields && found && driver.statedValue(object, field) === undefined) return DECLARED;
+      if (untracked) return inferredOwnership(driver, object, field, found);
+      const path = driver.ownedAt ?? driver.paths[field] ?? [];
+      return ownershipOf(managedFields, path, isRaised(size, found?.original, field));
+    }),
+    lastApplied: manifest && perField(size, (field) => driver.statedValue(manifest, field)),
+    holdLabels: copied ? undefined : found,
+    copiedHoldLabels: copied ? found : undefined,
+    needsUidLabel: owner && managedFields.length === 0,
+    unreadableOriginal: found || copied ? undefined : labels[ORIGINAL_LABEL],
+    controller: owner && `${owner.kind}/${owner.name}`,
+    scales,
+    unusableRef: scales && unusableRef(scaleTargetRef, scales.type),
+    scaleOnly,
+    generation: scaleOnly ? object.metadata.generation : undefined,
+    deletesVolumes: deletesVolumes && !allowsVolumeDeletion(labels),
+    template: scaleTargetRef ? undefined : templateChecksum(spec, driver),
+    cpu: scaleOnly ? undefined : requestedCores(spec.template?.spec),
+    pods: kind.driver.readPods?.(object, size),
+    details: undefined,
+  };
+  const details = detailsOf(kind, choice, object, observed);
+  return details ? { ...observed, details } : observed;
+}
+
+function perField<T>(size: Size, valueFor: (field: SizeField) => T): PerField<T> {
+  const values: Partial<Record<SizeField, T>> = {};
+  for (const field of fieldsOf(size)) values[field] = valueFor(field);
+  return values;
+}
+
+/** A custom kind may have no pod template. Then any change to its spec besides the size counts as a deploy. */
+function templateChecksum(spec: CommonSpec, { paths }: Driver): number {
+  const template = spec.template ?? spec.jobTemplate;
+  if (template) return crc32(JSON.stringify(template));
+  const sizeKeys = Object.values(paths).map((path) => path.at(-1));
+  return crc32(JSON.stringify(spec, (key, value) => (sizeKeys.includes(key) ? undefined : value)));
+}
+
+function workloadNamedBy(
+  { apiVersion, kind = '', name = '' }: ScaleTargetRef,
+  namespace: string,
+): TargetRef | undefined {
+  const type = targetType(kind, apiVersion || 'v1');
+  return type && !isAutoscalerKind(type) ? { type, namespace, name } : undefined;
+}
+
+/** The HPA controller finds its target by group and kind, the kind as it is or in lower case. The version is ignored. */
+function unusableRef({ apiVersion = '', kind = '' }: ScaleTargetRef, type: TargetType): string | undefined {
+  const group = apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
+  const hasScale = !isBuiltInSwitch(type) && !knownKind(type)?.scaleIsOtherField;
+  const usable = hasScale && group === type.group && [type.kind, type.kind.toLowerCase()].includes(kind);
+  return usable ? undefined : `${kind} in ${apiVersion || 'no API group'}`;
+}

@@ -1,0 +1,24 @@
+export { Calendar, MAX_CALENDAR_DATES } from './calendar/schema.js';
+export { translateCalendar } from './calendar/translate.js';
+export { scalingCrds } from './crds.js';
+export { CronHPA } from './cron-hpa/schema.js';
+export type { ChangeRecord, CommonStatus, ProblemDetail } from './fields.js';
+export {
+  SCHEDULE_BEHAVIOURS,
+  SCHEDULE_KIND_NAMES,
+  SCHEDULE_KINDS,
+  type ScheduleObject,
+  type ScheduleStatus,
+  translate,
+  trimSchedule,
+} from './kinds.js';
+export { detailOf } from './problem-detail.js';
+export { Scaler } from './scaler/schema.js';
+export { ScalingSchedule } from './scaling-schedule/schema.js';
+export type { ScaleUpRecord, StageWaitRecord } from './scaling-schedule/status-schema.js';
+export { TargetKind } from './target-kind/schema.js';
+export { type TaughtKind, translateTargetKind } from './target-kind/translate.js';
+export { localZoneName, type Manifest, scheduleKey, type TranslationContext } from './translation.js';
+export { nearest } from './validation/nearest.js';
+export { isRecord, type Path, spellPath, strayFields } from './validation/stray-fields.js';
+export { outlineOf } from './validation/strict-crd.js';

@@ -1,0 +1,10 @@
+export { calendarExpiry, DEFAULT_CALENDAR, parseCalendar, WorkCalendar } from './calendar.js';
+export { DAY, HOUR, type Instant, MINUTE, monthOf, SECOND } from './civil.js';
+export { parseCron, parseExclusion } from './cron.js';
+export { latestRun, nextRun, type Series } from './cron-runs.js';
+export { formatDuration, parseDuration } from './duration.js';
+export { TimeError } from './error.js';
+export { formatInstant, parseInstant } from './instant.js';
+export { type Span, spansBetween } from './spans.js';
+export { parseWindowTime, type WindowTime } from './window.js';
+export { parseZone, Zone } from './zone.js';

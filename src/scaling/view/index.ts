@@ -1,1 +1,0 @@
-export { FleetView, type FleetViewOptions } from './fleet-view.js';

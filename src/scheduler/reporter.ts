@@ -1,0 +1,57 @@
+import type { Counter, Histogram } from 'prom-client';
+import { kinds } from '../kube/index.js';
+import type { Manager } from '../runtime/index.js';
+import type { PodInfo } from './cluster/pod-info.js';
+import type { Obstacle } from './filters/obstacles.js';
+import type { Assumption } from './ledger.js';
+import type { PodQueue } from './queue.js';
+
+const RESULTS = { Unschedulable: 'unschedulable', Unsupported: 'unsupported', SchedulerError: 'error' };
+
+/** Reports the result of each scheduling attempt in Events, metrics and the log. */
+export class Reporter {
+  readonly #manager: Manager;
+  readonly #attempts: Counter<'result'>;
+  readonly #binding: Histogram;
+
+  constructor(manager: Manager, queue: PodQueue) {
+    const { metrics } = manager;
+    this.#manager = manager;
+    this.#attempts = metrics.counter({
+      name: 'scheduler_schedule_attempts_total',
+      help: 'Tries to place a pod, by result.',
+      labelNames: ['result'],
+    });
+    this.#binding = metrics.histogram({
+      name: 'scheduler_binding_duration_seconds',
+      help: 'From the choice of a node until the pod is seen there.',
+    });
+    metrics.gauge({
+      name: 'scheduler_pending_pods',
+      help: 'Pods that wait for a node, by queue.',
+      labelNames: ['queue'],
+      collect() {
+        for (const [name, count] of Object.entries(queue.counts)) this.set({ queue: name }, count);
+      },
+    });
+  }
+
+  bound({ pod, node, madeAt }: Assumption): void {
+    this.#attempts.inc({ result: 'scheduled' });
+    this.#binding.observe((performance.now() - madeAt) / 1000);
+    this.#manager.events.normal(kinds.Pod, pod.object, 'Scheduled', `Successfully assigned ${pod.key} to ${node}`);
+  }
+
+  obstructed({ reason }: Obstacle): void {
+    this.#attempts.inc({ result: RESULTS[reason] });
+  }
+
+  reported(pod: PodInfo, { reason, message }: Obstacle): void {
+    this.#manager.events.warning(kinds.Pod, pod.object, 'FailedScheduling', message);
+    this.#manager.log.info({ pod: pod.key, reason }, message);
+  }
+
+  failed(pod: PodInfo, err: unknown): void {
+    this.#manager.log.error({ pod: pod.key, err }, 'Could not place the pod or say why, and will try again');
+  }
+}
