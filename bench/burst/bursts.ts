@@ -1,91 +1,76 @@
 import { writeFileSync } from 'node:fs';
-import type { Draft } from '../../src/kube/index.js';
-import { CronHPA, ScalingSchedule } from '../../src/scaling/kinds/index.js';
-import { cronHpa, dailyAt, ORIGINAL, schedule } from './objects.js';
-import { Operator } from './operator.js';
+import { fillDeployments, fillScheduled } from './fleet.js';
 import { plot } from './plot.js';
-import { onStage, type Stage } from './stage.js';
+import { startBurstOperator } from './profile.js';
+import { type Pair, printPair, printSummary } from './report.js';
+import { bareRound, type OperatorRound, operatorRound, type Venue } from './rounds.js';
+import type { Scenario } from './scenarios.js';
+import type { Settings } from './settings.js';
+import type { Stage } from './stage.js';
+import { Witness } from './witness.js';
 
-const lastOf = (round: readonly number[]): number => round.at(-1) ?? Number.NaN;
-const medianOf = (rounds: readonly number[][]): number =>
-  rounds.map(lastOf).sort((a, b) => a - b)[rounds.length >> 1] ?? Number.NaN;
+const WARM_UP_PATCHES = 1000;
+const MAX_SET_UP_TRIES = 4;
 
-/** Far enough apart for the set-up before the first, and for all that follows each burst, to be over. */
-function instants(limit: readonly number[][], count: number): number[] {
-  const after = (limits: number): number => Math.ceil((Date.now() + limits * (medianOf(limit) + 700)) / 1000) * 1000;
-  return Array.from({ length: count }, (_, round) => after(7 + 10 * round));
-}
+/** Alternates bare rounds with bursts of the operator's, and prints each pair and then the medians. */
+export async function alternate(venue: Venue, { runs, memoryRuns }: Settings): Promise<Pair[]> {
+  let allowedMs = venue.setUpMs;
+  const burst = async (letFinish: boolean): Promise<OperatorRound> => {
+    for (let tries = 0; tries < MAX_SET_UP_TRIES; tries++) {
+      const { round, setUpMs } = await operatorRound(venue, allowedMs, letFinish);
+      allowedMs = 1.25 * setUpMs;
+      if (round) return round;
+      console.log('  The set-up did not end 3 s before the instant. It starts again, with more time.');
+    }
+    throw new Error('The set-up keeps running too close to the instant. Is the machine busy?');
+  };
 
-/** An even number of rounds leaves the Deployments as they were. The first only warms the API server up. */
-async function measureLimit(large: boolean, round: (changing: boolean) => Promise<number[]>): Promise<number[][]> {
-  const rounds: number[][] = [];
-  while (rounds.length < (large ? 2 : 4)) rounds.push(await round(rounds.length % 2 === 0));
-  return rounds.slice(1);
-}
-
-/** Starts the operator, and follows it through each instant and all that comes after. */
-async function measure(stage: Stage, label: string, due: readonly number[], limit: number[][]): Promise<number[][]> {
-  const operator = new Operator(stage.plane);
-  const ours: number[][] = [];
-  for (const instant of due) {
-    await readyBefore(operator, instant);
-    ours.push(await stage.lateness(instant));
+  // This round is not counted. It warms the API server up, which would otherwise slow the first bare round.
+  await bareRound(venue, Math.min(venue.count, WARM_UP_PATCHES));
+  const pairs: Pair[] = [];
+  while (pairs.length < runs) {
+    const pair = { bare: await bareRound(venue), operator: await burst(pairs.length < memoryRuns) };
+    printPair(pairs.push(pair), pair);
   }
-  compare(label, ours, limit);
-  await operator.quiet();
-  const seconds = (Date.now() - (due.at(-1) ?? 0)) / 1000;
-  console.log(
-    `  status, Events and ownership done after ${seconds.toFixed(0)} s; peak ${operator.peakMiB.toFixed(0)} MiB`,
-  );
-  await operator.stop();
-  return ours;
+  printSummary(pairs);
+  return pairs;
 }
 
-async function readyBefore(operator: Operator, instant: number): Promise<void> {
-  await operator.ready();
-  await operator.quiet();
-  const overrun = Date.now() - instant;
-  if (overrun > 0) throw new Error(`The set-up ran ${overrun} ms past the instant. Is the machine busy?`);
+interface LocalOptions {
+  /** Of both the operator and the bare client. Default: the administrator's. */
+  readonly kubeconfig?: string;
+  beforeEachRound?(): Promise<void>;
 }
 
-function compare(label: string, ours: readonly number[][], limit: readonly number[][]): void {
-  const ratios = ours.map((round) => (lastOf(round) / medianOf(limit)).toFixed(2));
-  console.log(
-    `${label}: first after ${ours.map((round) => round[0]).join(', ')} ms; last after ${ours.map(lastOf).join(', ')} ms`,
-  );
-  console.log(`  limit ${limit.map(lastOf).join(', ')} ms; against its median ${ratios.join(', ')}`);
+/** Runs `scenario` on a local control plane, whose objects are written afresh for each round. */
+export async function localBursts(
+  stage: Stage,
+  scenario: Scenario,
+  settings: Settings,
+  { kubeconfig = stage.plane.kubeconfig, beforeEachRound }: LocalOptions = {},
+): Promise<Pair[]> {
+  const { count, realistic } = settings;
+  console.log(`  ${count} ${scenario.title}, on ${realistic ? '5 KB' : 'small'} Deployments. Operator / bare:`);
+  const witness = new Witness(stage.plane.kubeconfig);
+  const venue: Venue = {
+    scenario,
+    count,
+    witness,
+    bareKubeconfig: kubeconfig,
+    setUpMs: 4500 + count * (realistic ? 3 : 2),
+    prepareBare: () => Promise.all([beforeEachRound?.(), fillDeployments(stage, settings, scenario.earlierBarePatch)]),
+    prepareOperator: (instant) => Promise.all([beforeEachRound?.(), fillScheduled(stage, settings, scenario, instant)]),
+    startOperator: () => startBurstOperator(kubeconfig, settings),
+  };
+  return alternate(venue, settings).finally(() => witness.stop());
 }
 
-export function firings(count: number, large: boolean, plotPath?: string): Promise<void> {
-  return onStage(count, large, async (stage) => {
-    const limit = await measureLimit(large, (changing) =>
-      stage.bare('/scale', { spec: { replicas: changing ? 9 : ORIGINAL } }),
-    );
-    const due = instants(limit, large ? 1 : 3);
-    await stage.eachName((name) =>
-      stage.client.create(CronHPA, cronHpa(name, due.map(dailyAt)), { metadataOnly: true }),
-    );
-    const ours = await measure(stage, `${count} CronHPAs`, due, limit);
-    if (!plotPath) return;
-    const curves = [
-      { label: 'tidewheel run', colour: '#0b6fb8', dashed: false, rounds: ours },
-      { label: 'Bare /scale patches', colour: '#777', dashed: true, rounds: limit },
-    ];
-    writeFileSync(plotPath, plot(`Deployments changed, of ${count} that are due in one second`, curves));
-  });
-}
-
-export function windows(count: number, large: boolean): Promise<void> {
-  return onStage(count, large, async (stage) => {
-    const limit = await measureLimit(large, (changing) => {
-      const labels = { 'example.com/original': changing ? `${ORIGINAL}` : null };
-      return stage.bare('', { metadata: { labels }, spec: { replicas: changing ? 0 : ORIGINAL } });
-    });
-    const [opening = 0, closing = 0] = instants(limit, 2);
-    // The large case's window outlasts the run.
-    const object = (name: string): Draft<ScalingSchedule> =>
-      schedule(name, opening, large ? opening + 3_600_000 : closing);
-    await stage.eachName((name) => stage.client.create(ScalingSchedule, object(name), { metadataOnly: true }));
-    await measure(stage, `${count} windows`, large ? [opening] : [opening, closing], limit);
-  });
+export function drawPlot(path: string, pairs: readonly Pair[]): void {
+  const roundsOf = (who: keyof Pair): (readonly number[])[] => pairs.map((pair) => pair[who].lateness);
+  const curves = [
+    { label: 'tidewheel run', colour: '#0b6fb8', dashed: false, rounds: roundsOf('operator') },
+    { label: 'Bare /scale patches', colour: '#777', dashed: true, rounds: roundsOf('bare') },
+  ];
+  const count = pairs[0]?.bare.lateness.length;
+  writeFileSync(path, plot(`Deployments changed, of ${count} that are due in one second`, curves));
 }

@@ -1,81 +1,101 @@
-import { randomUUID } from 'node:crypto';
+// The cases that have no burst. Each run is a fresh operator process on the same control plane.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds } from '../../src/kube/index.js';
-import { CronHPA, ScalingSchedule } from '../../src/scaling/kinds/index.js';
-import { openCopier } from '../copier.js';
-import { cronHpa, deployment, nameOf, schedule } from './objects.js';
-import { Operator } from './operator.js';
-import { onStage } from './stage.js';
+import { CronHPA } from '../../src/scaling/schedules/index.js';
+import { median, percentile } from '../statistics.js';
+import { fillDeployments, fillScheduled } from './fleet.js';
+import { startLocalOperator } from './local-operator.js';
+import { cronHpa, deployment, ORIGINAL } from './objects.js';
+import { Metrics, type Operator, waitUntilIdle, waitUntilReady } from './operator.js';
+import { type Figures, printRuns } from './report.js';
+import { windowsClosing } from './scenarios.js';
+import type { Settings } from './settings.js';
+import { onStage, type Stage } from './stage.js';
+import { cpuMs, peakMiB } from './usage.js';
+import { sleepUntil } from './waiting.js';
+import { refuseEarly, Witness } from './witness.js';
 
 const HOUR = 3_600_000;
-const IDLE_SECONDS = 30;
+/** V8 collects the garbage of the start-up some seconds after it, which is not a cost of being idle. */
+const SETTLE_MS = 15_000;
+const IDLE_MS = 10_000;
 
-/** One Deployment, whose size changes each second. */
-export function single(samples: number): Promise<void> {
-  return onStage(1, false, async ({ plane, client, lateness }) => {
-    const operator = new Operator(plane);
-    await operator.ready();
-    await operator.quiet();
-    const start = Math.ceil(Date.now() / 1000) * 1000;
-    await sleep(start + 100 - Date.now());
-    await client.create(CronHPA, cronHpa(nameOf(0), ['0/2 * * * * *', '1/2 * * * * *']));
-    const late = (await lateness(start + 1000, samples)).map((ms, index) => ms - index * 1000).sort((a, b) => a - b);
-    const at = (share: number): number | undefined => late[Math.ceil(share * samples) - 1];
-    console.log(
-      `${samples} single changes: least ${late[0]} ms late, median ${at(0.5)}, p99 ${at(0.99)}, most ${at(1)}`,
-    );
-    await operator.stop();
+/** Measures each of several operators once it is idle. */
+function eachRun(
+  { plane }: Stage,
+  { runs, nodeOptions }: Settings,
+  flags: readonly string[],
+  measure: (operator: Operator, readyMs: number) => Promise<Figures>,
+): Promise<void> {
+  return printRuns(runs, async () => {
+    const startedAt = performance.now();
+    const operator = await startLocalOperator({ kubeconfig: plane.kubeconfig, flags, nodeOptions });
+    await waitUntilReady(operator);
+    const readyMs = performance.now() - startedAt;
+    await waitUntilIdle(operator);
+    return measure(operator, readyMs).finally(operator.stop);
   });
 }
 
-export function idleAndRestart(count: number): Promise<void> {
-  return onStage(count, true, async ({ plane, client, eachName }) => {
-    await eachName((name) => client.create(ScalingSchedule, schedule(name, Date.now() - HOUR, Date.now() + HOUR)));
-    const first = new Operator(plane);
-    await first.ready();
-    await first.quiet();
-    await first.stop();
-
-    const operator = new Operator(plane, ['--leader-elect']);
-    const readyMs = await operator.ready();
-    await sleep(10_000);
-    const patches = await operator.requests(/PATCH/);
-    const creations = await operator.requests(/POST/);
-    console.log(
-      `Restart with ${count} schedules: ready in ${readyMs.toFixed(0)} ms; ${patches} patches, ${creations} creation (the Lease is one)`,
-    );
-
-    const counts = (): Promise<number[]> =>
-      Promise.all([operator.requests(/PUT/), operator.requests(/GET|POST|PATCH|DELETE/)]);
-    const [before, cpuBefore] = [await counts(), operator.cpuSeconds];
-    await sleep(IDLE_SECONDS * 1000);
-    const share = (100 * (operator.cpuSeconds - cpuBefore)) / IDLE_SECONDS;
-    const [renewals, others] = (await counts()).map((total, index) => total - (before[index] ?? 0));
-    console.log(
-      `Idle for ${IDLE_SECONDS} s: ${share.toFixed(2)}% of a core; ${renewals} Lease renewals, ${others} other requests`,
-    );
-    await operator.stop();
+/** One Deployment, whose size changes each second, `count` times in each run. */
+export function single(settings: Settings): Promise<void> {
+  return onStage(async (stage) => {
+    const { plane, client } = stage;
+    const ref = { namespace: 'default', name: 'web' };
+    await client.create(kinds.Deployment, deployment(ref.name, settings.realistic));
+    const witness = new Witness(plane.kubeconfig);
+    const all: number[] = [];
+    console.log(`  ${settings.count} changes in each run, one a second:`);
+    await eachRun(stage, settings, [], async () => {
+      await client.scale(kinds.Deployment, ref, ORIGINAL);
+      await witness.reset(1, ORIGINAL + 1);
+      const start = Math.ceil(Date.now() / 1000) * 1000;
+      await sleepUntil(start + 100);
+      await client.create(CronHPA, cronHpa(ref.name, ['0/2 * * * * *', '1/2 * * * * *']));
+      const changes = await witness.changes(settings.count);
+      await client.delete(CronHPA, ref);
+      const lateness = refuseEarly(changes.map(({ at }, index) => at - start - 1000 * (index + 1)));
+      all.push(...lateness);
+      return { 'Median lateness (ms)': median(lateness), 'Worst lateness (ms)': Math.max(...lateness) };
+    }).finally(() => witness.stop());
+    const p99 = percentile(all, 99);
+    console.log(`  Of all ${all.length} changes: median ${median(all)} ms late, 99th percentile ${p99} ms.`);
   });
 }
 
-export function bystanders(count: number): Promise<void> {
-  return onStage(0, true, async ({ plane, client }) => {
-    const names = Array.from({ length: count }, (_, index) => `web-${String(index).padStart(6, '0')}`);
-    const last = `/apis/apps/v1/namespaces/default/deployments/${names.at(-1)}?resourceVersion=0`;
-    const { name, uid } = (await client.create(kinds.Deployment, deployment('web-sample', true))).metadata;
-    const copier = await openCopier(plane, { name, uid }, (copy) => `/registry/deployments/default/${copy.name}`);
-    while (names.length > 0)
-      await Promise.all(names.splice(0, 100).map((each) => copier.copy({ name: each, uid: randomUUID() })));
-    copier.close();
-    // The server's own cache catches up first.
-    while (!(await client.request('GET', last).catch(() => undefined))) await sleep(200);
+/** A restart while every window is open, and then a time in which nothing is due. */
+export function idle(settings: Settings): Promise<void> {
+  return onStage(async (stage) => {
+    await fillScheduled(stage, settings, windowsClosing, Date.now() + HOUR);
+    console.log(`  Restarts with ${settings.count} schedules, each then idle for ${(SETTLE_MS + IDLE_MS) / 1000} s:`);
+    await eachRun(stage, settings, ['--leader-elect'], async (operator, readyMs) => {
+      const before = await Metrics.of(operator);
+      await sleep(SETTLE_MS);
+      const cpuBefore = cpuMs(operator.pid);
+      await sleep(IDLE_MS);
+      const usedMs = cpuMs(operator.pid) - cpuBefore;
+      const after = await Metrics.of(operator);
+      const whileIdle = (labels: RegExp): number => after.requests(labels) - before.requests(labels);
+      // The next process would otherwise wait for this one's Lease to expire.
+      await stage.client.delete(kinds.Lease, { namespace: 'default', name: 'tidewheel' });
+      return {
+        'Ready after (ms)': readyMs,
+        'Patches at start-up': before.requests(/method="PATCH"/),
+        [`CPU in the last ${IDLE_MS / 1000} s (% of a core)`]: (100 * usedMs) / IDLE_MS,
+        'Lease renewals': whileIdle(/method="PUT"/),
+        'Other requests': whileIdle(/method="(?!PUT)/),
+      };
+    });
+  });
+}
 
-    const operator = new Operator(plane);
-    const readyMs = await operator.ready();
-    await operator.quiet();
-    console.log(
-      `${count} workloads with no schedule: ready in ${(readyMs / 1000).toFixed(1)} s; peak ${operator.peakMiB.toFixed(0)} MiB`,
-    );
-    await operator.stop();
+export function bystanders(settings: Settings): Promise<void> {
+  return onStage(async (stage) => {
+    await fillDeployments(stage, settings);
+    console.log(`  Restarts beside ${settings.count} Deployments that no schedule names:`);
+    await eachRun(stage, settings, [], async (operator, readyMs) => ({
+      'Ready after (ms)': readyMs,
+      'Peak memory (MiB)': peakMiB(operator.pid),
+    }));
   });
 }

@@ -1,10 +1,11 @@
 import type { Deployment, Draft } from '../../src/kube/index.js';
-import type { CronHPA, ScalingSchedule } from '../../src/scaling/kinds/index.js';
+import type { CronHPA, ScalingSchedule } from '../../src/scaling/schedules/index.js';
 
 export const ORIGINAL = 2;
 
-export function nameOf(index: number): string {
-  return `web-${index}`;
+/** All names are equally long, as the copier needs. */
+export function namesOf(count: number): string[] {
+  return Array.from({ length: count }, (_, index) => `web-${String(index).padStart(6, '0')}`);
 }
 
 /** A `realistic` one is about 5 KB as the server returns it, with its `managedFields`. */
@@ -32,10 +33,10 @@ export function deployment(name: string, realistic: boolean): Draft<Deployment> 
   };
 }
 
-/** Each job sets another size than the one before it. */
+/** Each cron rule sets another size than the one before it. */
 export function cronHpa(name: string, schedules: readonly string[]): Draft<CronHPA> {
   const crons = schedules.map((schedule, index) => ({
-    name: `job-${index}`,
+    name: `rule-${index}`,
     schedule,
     targetSize: ORIGINAL + 1 + index,
   }));

@@ -1,63 +1,72 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { openSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { ControlPlane } from '../../src/testing/index.js';
+import { waitFor } from './waiting.js';
 
-const TICKS_A_SECOND = 100;
+/** Longer than any gap between two requests of an operator that still has work to do. */
+const QUIET_MS = 300;
 
-/** `tidewheel run` as users start it, measured through Linux's /proc. */
-export class Operator {
-  readonly #child: ChildProcess;
-  readonly #logPath: string;
-  readonly #startedAt = performance.now();
-  #url: string | undefined;
+/** A running `tidewheel run`, in a local process or in a pod. */
+export interface Operator {
+  readonly pid: number;
+  /** The body of one of its HTTP endpoints, or undefined while that does not answer with a 200. */
+  get(path: '/readyz' | '/metrics'): Promise<string | undefined>;
+  /** Called with the instant of its burst, as soon as the burst is over. It may return more figures, by their labels. */
+  afterBurst?(instant: number): Record<string, number>;
+  stop(): Promise<void>;
+}
 
-  constructor(plane: ControlPlane, flags: readonly string[] = []) {
-    this.#logPath = join(plane.directory, 'operator.log');
-    const args = ['run', `--kubeconfig=${plane.kubeconfig}`, '--http-address=127.0.0.1:0', ...flags];
-    this.#child = spawn(process.execPath, ['dist/bin/tidewheel.js', ...args], {
-      stdio: ['ignore', 'ignore', openSync(this.#logPath, 'w')],
-    });
-    process.once('exit', () => this.#child.kill('SIGKILL'));
+/** One reading of an operator's /metrics. */
+export class Metrics {
+  readonly #lines: readonly string[];
+
+  constructor(text: string) {
+    this.#lines = text.split('\n');
   }
 
-  /** Resolves with the milliseconds from its start. */
-  async ready(): Promise<number> {
-    for (;;) {
-      const log = readFileSync(this.#logPath, 'utf8');
-      if (this.#child.exitCode !== null) throw new Error(`The operator ended:\n${log}`);
-      this.#url ??= /"address":"([^"]+)"/.exec(log)?.[1];
-      if (this.#url && (await fetch(`http://${this.#url}/readyz`)).ok) return performance.now() - this.#startedAt;
-      await sleep(20);
-    }
+  static async of(operator: Operator): Promise<Metrics> {
+    return new Metrics(await waitFor('the operator’s metrics', 100, () => operator.get('/metrics')));
   }
 
-  get peakMiB(): number {
-    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.#child.pid}/status`, 'utf8'))?.[1]) / 1024;
+  /** How many of its requests have been answered, among those whose labels match. */
+  requests(labels: RegExp): number {
+    return this.#values(/^rest_client_requests_total\{/, labels).reduce((sum, value) => sum + value, 0);
   }
 
-  get cpuSeconds(): number {
-    const [user, system] = readFileSync(`/proc/${this.#child.pid}/stat`, 'utf8').split(' ').slice(13, 15);
-    return (Number(user) + Number(system)) / TICKS_A_SECOND;
+  /** Lease renewals are PUTs, and are left out. */
+  get writes(): number {
+    return this.requests(/method="(PATCH|POST)"/);
   }
 
-  /** How many requests it has made with these methods. */
-  async requests(methods: RegExp): Promise<number> {
-    const text = await (await fetch(`http://${this.#url}/metrics`)).text();
-    const series = [...text.matchAll(/^rest_client_requests_total\{.*method="(\w+)".*\} (\d+)$/gm)];
-    return series.reduce((sum, [, method = '', count]) => sum + (methods.test(method) ? Number(count) : 0), 0);
+  get rejections(): number {
+    return this.requests(/code="429"/);
   }
 
-  /** Resolves once it has made no request for a second. */
-  async quiet(): Promise<void> {
-    for (let before = -1, now = 0; before !== now; [before, now] = [now, await this.requests(/GET|POST|PATCH/)])
-      await sleep(1000);
+  /** Whether it has a key in a queue, is reconciling one, or has yet to take the Lease. */
+  get busy(): boolean {
+    return (
+      this.#values(/^(workqueue_depth|controller_runtime_active_workers)\{/).some((value) => value > 0) ||
+      this.#values(/^leader_election_master_status\{/).includes(0)
+    );
   }
 
-  async stop(): Promise<void> {
-    this.#child.kill();
-    await once(this.#child, 'exit');
+  #values(...patterns: RegExp[]): number[] {
+    return this.#lines
+      .filter((line) => patterns.every((pattern) => pattern.test(line)))
+      .map((line) => Number(line.slice(line.lastIndexOf(' '))));
   }
+}
+
+export async function waitUntilReady(operator: Operator): Promise<void> {
+  await waitFor('the operator to be ready', 50, async () => (await operator.get('/readyz')) !== undefined);
+}
+
+/** Resolves once the operator is ready, has no work, and has made no request for `quietMs`, Lease renewals aside. */
+export async function waitUntilIdle(operator: Operator, quietMs = QUIET_MS): Promise<Metrics> {
+  await waitUntilReady(operator);
+  let before: number | undefined;
+  return waitFor('the operator to be idle', quietMs, async () => {
+    const metrics = await Metrics.of(operator);
+    const requests = metrics.busy ? undefined : metrics.requests(/method="(GET|PATCH|POST)"/);
+    const unchanged = requests !== undefined && requests === before;
+    before = requests;
+    return unchanged && metrics;
+  });
 }

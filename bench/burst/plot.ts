@@ -12,7 +12,9 @@ const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [720, 340, 60, 690, 50, 290];
 export function plot(title: string, curves: readonly Curve[]): string {
   const rounds = curves.flatMap((curve) => curve.rounds);
   const count = Math.max(...rounds.map(({ length }) => length));
-  const span = Math.ceil(Math.max(...rounds.map((round) => round.at(-1) ?? 0)) / 250) * 250;
+  const longest = Math.max(...rounds.map((round) => round.at(-1) ?? 0));
+  const step = 250 * Math.ceil(longest / 3000);
+  const span = Math.ceil(longest / step) * step;
   const x = (ms: number): string => (LEFT + (ms / span) * (RIGHT - LEFT)).toFixed(1);
   const y = (done: number): string => (BOTTOM - (done / count) * (BOTTOM - TOP)).toFixed(1);
   const text = (at: string, anchor: string, words: string): string =>
@@ -22,8 +24,8 @@ export function plot(title: string, curves: readonly Curve[]): string {
     const level = y(share * count);
     return `<path d="M${LEFT} ${level}H${RIGHT}" stroke="#ddd"/>${text(`x="${LEFT - 8}" y="${level}" dy="4"`, 'end', `${share * count}`)}`;
   });
-  const ticks = Array.from({ length: span / 250 + 1 }, (_, tick) =>
-    text(`x="${x(tick * 250)}" y="${BOTTOM + 18}"`, 'middle', `${tick / 4}`),
+  const ticks = Array.from({ length: span / step + 1 }, (_, tick) =>
+    text(`x="${x(tick * step)}" y="${BOTTOM + 18}"`, 'middle', `${(tick * step) / 1000}`),
   );
   const lines = curves.map(({ label, colour, dashed, rounds: own }, row) => {
     const style = `fill="none" stroke="${colour}" stroke-width="1.8"${dashed ? ' stroke-dasharray="5 4"' : ''}`;

@@ -1,5 +1,5 @@
 import { type Client, kinds } from '../../src/kube/index.js';
-import { CronHPA, ScalingSchedule } from '../../src/scaling/kinds/index.js';
+import { CronHPA, ScalingSchedule } from '../../src/scaling/schedules/index.js';
 
 const NAMESPACES = 20;
 const ZONES = ['Europe/Berlin', 'America/New_York', 'Asia/Shanghai'];

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright-core';
 import { Client, kinds, loadConfig } from '../../src/kube/index.js';
-import { scalingCrds } from '../../src/scaling/kinds/index.js';
+import { scalingCrds } from '../../src/scaling/schedules/index.js';
 import { startControlPlane } from '../../src/testing/index.js';
 import { launchChromium } from '../../test/e2e/browser/chromium.js';
 import { createFleet } from './fleet.js';

@@ -4,7 +4,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, kinds, loadConfig } from '../../src/kube/index.js';
-import { scalingCrds } from '../../src/scaling/kinds/index.js';
+import { scalingCrds } from '../../src/scaling/schedules/index.js';
 import { type ControlPlane, startControlPlane } from '../../src/testing/index.js';
 
 const WEB = { namespace: 'default', name: 'web' };

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, kinds, loadConfig, type Pod } from '../../src/kube/index.js';
 import { createInformer, createLogger, Manager } from '../../src/runtime/index.js';
-import { scalingCrds } from '../../src/scaling/kinds/index.js';
 import { addOperator } from '../../src/scaling/operator/index.js';
+import { scalingCrds } from '../../src/scaling/schedules/index.js';
 import { addScheduler } from '../../src/scheduler/index.js';
 import { FakeClock, type SchedulerOptions, startControlPlane, startSimulatedNodes } from '../../src/testing/index.js';
 import { deploymentOf, NODE_CPU, NODES, scheduleOf, type Workload } from './fleet.js';
