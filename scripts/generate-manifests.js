@@ -40,9 +40,10 @@ const crds = objectsFrom(process.execPath, ['dist/bin/tidewheel.js', 'crds']);
 const kept = (crd) => ({ ...crd, metadata: { ...crd.metadata, annotations: { 'helm.sh/resource-policy': 'keep' } } });
 publish('charts/tidewheel/files/crds.yaml', crds.map(kept));
 
-// The chart makes its RBAC rules, its admission policy and the uninstall hook's arguments from this.
+// The chart makes its RBAC rules, its admission policies and the uninstall hook's arguments from this.
 const { KNOWN_KINDS } = await importSource('src/scaling/drivers/known-kinds.ts');
-const { HOLD_LABELS, SAVED_FIELDS_ANNOTATION } = await importSource('src/scaling/engine/hold-labels.ts');
+const labels = await importSource('src/scaling/engine/hold-labels.ts');
+const managers = await importSource('src/scaling/drivers/managed-fields.ts');
 const kinds = KNOWN_KINDS.filter(({ refusal }) => !refusal).map(
   ({ type, plural, alwaysWatched, grantedBy, driver }) => ({
     group: type.group,
@@ -50,17 +51,29 @@ const kinds = KNOWN_KINDS.filter(({ refusal }) => !refusal).map(
     alwaysWatched,
     grantedBy,
     useScale: driver.useScale,
+    savesFields: driver.fields && true,
     paths: [...Object.values(driver.paths), ...(driver.otherPaths ?? [])],
   }),
 );
-const targets = { holdLabels: HOLD_LABELS, holdAnnotation: SAVED_FIELDS_ANNOTATION, kinds };
+const targets = {
+  holdLabels: labels.HOLD_LABELS,
+  keptByLabel: labels.KEPT_BY_LABEL,
+  holdAnnotation: labels.SAVED_FIELDS_ANNOTATION,
+  fieldManager: managers.FIELD_MANAGER,
+  copiesLiveSizes: managers.COPIES_LIVE_SIZES.source,
+  appliesFiles: managers.APPLIES_FILES.source,
+  kinds,
+};
 publish('charts/tidewheel/files/targets.yaml', [targets]);
 
-const rendered = objectsFrom(await findBinary('helm'), [
-  ...['template', 'tidewheel', 'charts/tidewheel', '--namespace=tidewheel', '--set=crds.install=false'],
-  '--kube-version=1.30.0',
-]);
+const helm = await findBinary('helm');
+const TEMPLATE = ['template', 'tidewheel', 'charts/tidewheel', '--namespace=tidewheel', '--set=crds.install=false'];
+const rendered = objectsFrom(helm, [...TEMPLATE, '--kube-version=1.30.0']);
 // Helm's order varies with its version. Here the admission policies come before the account's rights, and the pods last.
 const FIRST_TO_LAST = [/^ValidatingAdmissionPolicy/, /^(?!Deployment$)/, /^Deployment$/];
 const place = ({ kind, metadata }) => `${FIRST_TO_LAST.findIndex((each) => each.test(kind))} ${kind} ${metadata.name}`;
 publish('deploy/tidewheel.yaml', [NAMESPACE, ...crds, ...rendered.sort((a, b) => (place(a) < place(b) ? -1 : 1))]);
+
+// Older servers would refuse it, so it is not in the plain manifest.
+const policy = objectsFrom(helm, [...TEMPLATE, '--kube-version=1.36.0', '--show-only=templates/keep-held-sizes.yaml']);
+publish('deploy/keep-held-sizes.yaml', policy);

@@ -32,6 +32,10 @@ scalableKinds: []
 # The scheduler has no dry run.
 dryRun: false
 
+# Install a MutatingAdmissionPolicy so that a deploy never disturbs a window: a held object keeps its size, and the
+# declared one becomes its original. This has no effect on a server without that API, which is stable in Kubernetes 1.36.
+keepHeldSizes: true
+
 # Of the operator and the scheduler: debug, info, warn or error.
 logLevel: info
 

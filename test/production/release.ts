@@ -22,14 +22,12 @@ export function objectsIn(yaml: string): any[] {
   return parseAllDocuments(yaml).flatMap((document) => document.toJS() ?? []);
 }
 
-/** A control plane that serves ValidatingAdmissionPolicy, which before 1.30 must be asked for. */
+/** The validating policies are a beta that must be asked for before 1.30, and the mutating ones in 1.34 and 1.35. */
 export async function usePlaneWithPolicies(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
-  const [, minor] = (await succeed(await findBinary('kube-apiserver'), ['--version'])).split('.');
-  const beta = {
-    'feature-gates': 'ValidatingAdmissionPolicy=true',
-    'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
-  };
-  return useControlPlane({ ...options, flags: { 'kube-apiserver': Number(minor) < 30 ? beta : {} } });
+  const minor = Number((await succeed(await findBinary('kube-apiserver'), ['--version'])).split('.')[1]);
+  const gate = minor < 30 ? 'ValidatingAdmissionPolicy' : minor >= 34 && minor < 36 && 'MutatingAdmissionPolicy';
+  const beta = { 'feature-gates': `${gate}=true`, 'runtime-config': 'admissionregistration.k8s.io/v1beta1=true' };
+  return useControlPlane({ ...options, flags: { 'kube-apiserver': gate ? beta : {} } });
 }
 
 /** Lays out the files that the Dockerfile's last stage copies, far from any node_modules. Returns its entry point. */

@@ -79,6 +79,7 @@ export class Operator {
       states: this.#states,
       shortTargets: new Map(),
       dryRun: false,
+      sizePolicy: { isOffered: async () => false, protects: async () => false },
       client: parts.client?.(client, model) ?? client,
       decide: (target, at) => this.#decideAndNote(target, at),
       events: { normal: ignore, warning: (_kind, _object, reason) => void this.warnings.add(reason) },

@@ -8,7 +8,12 @@ holdLabels:
   - tidewheel.dev/old-manifest
   - tidewheel.dev/uid
   - tidewheel.dev/saved-fields
+  - tidewheel.dev/kept-by
+keptByLabel: tidewheel.dev/kept-by
 holdAnnotation: tidewheel.dev/original-fields
+fieldManager: tidewheel
+copiesLiveSizes: ^(argocd-|kustomize-controller$)
+appliesFiles: ^(helm|kubectl)
 kinds:
   - group: apps
     resource: deployments
@@ -63,6 +68,7 @@ kinds:
     resource: daemonsets
     grantedBy: daemonsets
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - template
@@ -73,6 +79,7 @@ kinds:
     resource: scaledobjects
     grantedBy: keda
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - minReplicaCount
@@ -87,6 +94,7 @@ kinds:
     resource: scaledjobs
     grantedBy: keda
     useScale: never
+    savesFields: true
     paths:
       - - metadata
         - annotations
@@ -95,6 +103,7 @@ kinds:
     resource: cronworkflows
     grantedBy: argo-workflows
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - suspend
@@ -102,6 +111,7 @@ kinds:
     resource: clusters
     grantedBy: cloudnative-pg
     useScale: never
+    savesFields: true
     paths:
       - - metadata
         - annotations
@@ -110,6 +120,7 @@ kinds:
     resource: perconaxtradbclusters
     grantedBy: percona
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - pause
@@ -117,6 +128,7 @@ kinds:
     resource: perconaservermongodbs
     grantedBy: percona
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - pause
@@ -124,6 +136,7 @@ kinds:
     resource: perconapgclusters
     grantedBy: percona
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - pause
@@ -131,6 +144,7 @@ kinds:
     resource: virtualmachines
     grantedBy: kubevirt
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - runStrategy
@@ -140,6 +154,7 @@ kinds:
     resource: prometheuses
     grantedBy: prometheus
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - replicas
@@ -147,6 +162,7 @@ kinds:
     resource: alertmanagers
     grantedBy: prometheus
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - replicas
@@ -154,6 +170,7 @@ kinds:
     resource: postgresqls
     grantedBy: zalando-postgres
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - numberOfInstances
@@ -161,6 +178,7 @@ kinds:
     resource: kafkaconnects
     grantedBy: strimzi
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - replicas
@@ -168,6 +186,7 @@ kinds:
     resource: kafkamirrormaker2s
     grantedBy: strimzi
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - replicas
@@ -175,6 +194,7 @@ kinds:
     resource: kafkabridges
     grantedBy: strimzi
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - replicas
@@ -182,6 +202,7 @@ kinds:
     resource: kibanas
     grantedBy: kibana
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - count
@@ -189,6 +210,7 @@ kinds:
     resource: autoscalingrunnersets
     grantedBy: github-runners
     useScale: never
+    savesFields: true
     paths:
       - - spec
         - minRunners

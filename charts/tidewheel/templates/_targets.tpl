@@ -23,7 +23,7 @@ a path nor a driver of its own is scaled through /scale.
 {{- if .path }}
 {{- $steps := list }}
 {{- range splitList "/" .path | rest }}{{ $steps = append $steps (. | replace "~1" "/" | replace "~0" "~") }}{{ end }}
-{{- $kinds = append $kinds (dict "group" .group "resource" .resource "useScale" "never" "paths" (list $steps)) }}
+{{- $kinds = append $kinds (dict "group" .group "resource" .resource "useScale" "never" "savesFields" true "paths" (list $steps)) }}
 {{- else }}
 {{- with $entry }}{{ $kinds = append $kinds . }}{{ end }}
 {{- /* A custom kind with a driver of its own needs /scale too, for objects that are held through it. */}}

@@ -17,7 +17,6 @@ import {
   decide,
   describeTarget,
   fieldsOf,
-  fieldsToRelease,
   fieldValue,
   forbidsWrites,
   isAutoscaler,
@@ -26,6 +25,7 @@ import {
   ORIGINAL_LABEL,
   OVERRIDE_LABEL,
   originalOf,
+  ownedFields,
   type Role,
   type Size,
   sameSize,
@@ -155,7 +155,7 @@ async function restore(reader: TargetReader, target: ObservedTarget, wakeOnly: b
     const [write] = decideRestore(observed, wakeOnly).writes;
     // A size that we still owned would make the next server-side apply conflict.
     const decision = decide(observed, Date.now());
-    const owned = RESTORED_ROLES.filter((role) => fieldsToRelease(observed, decision, role).length > 0);
+    const owned = RESTORED_ROLES.filter((role) => ownedFields(observed, decision, role).needless.length > 0);
     const role = write?.role ?? owned[0];
     const subject = role && stored[role];
     if (!subject) return false;

@@ -35,6 +35,7 @@ export { conditionOf, type StatusTest } from './pods.js';
 export {
   confirmSize,
   type FreshObject,
+  isSizeKept,
   LabelsDroppedError,
   readObject,
   releaseFields,

@@ -27,9 +27,9 @@ export function ownsHoldLabel(entry: ManagedEntry): boolean {
 }
 
 /** Told to ignore a size, Argo CD and Flux copy its live value into what they apply. */
-const COPIES_LIVE_SIZES = /^(argocd-|kustomize-controller$)/;
+export const COPIES_LIVE_SIZES = /^(argocd-|kustomize-controller$)/;
 
-const APPLIES_FILES = /^(helm|kubectl)/;
+export const APPLIES_FILES = /^(helm|kubectl)/;
 
 /** Whether a manager that applies the held size means it. One that has applied our labels too has applied an export. */
 export function speaksForOwner(entry: ManagedEntry): boolean {

@@ -3,6 +3,7 @@ import { requestedCores } from '../../common/pod-requests.js';
 import {
   fieldsOf,
   isRaised,
+  KEPT_BY_LABEL,
   type Labels,
   type ObservedObject,
   ORIGINAL_LABEL,
@@ -56,7 +57,11 @@ export function observe(kind: ScalableKind, object: TargetObject): ObservedObjec
   const found = stored && scaleIsUntracked ? { ...stored, oldManifest: undefined } : stored;
 
   const untracked = managedFields.length === 0 || scaleIsUntracked;
-  const manifest = scaleIsUntracked ? undefined : lastAppliedManifest(object.metadata);
+  // Where the admission policy has kept the size, its owners may have asked for another than the one that they own.
+  const isKept = found !== undefined && KEPT_BY_LABEL in labels;
+  const manifest = scaleIsUntracked
+    ? undefined
+    : lastAppliedManifest(object.metadata, isKept ? Object.values(driver.paths) : []);
   const scaleTargetRef = driver.scaleTargetRef?.(object);
   const scales = scaleTargetRef && workloadNamedBy(scaleTargetRef, namespace);
   const deletesVolumes = spec.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete';
@@ -73,7 +78,8 @@ export function observe(kind: ScalableKind, object: TargetObject): ObservedObjec
       if (driver.fields && found && driver.statedValue(object, field) === undefined) return DECLARED;
       if (untracked) return inferredOwnership(driver, object, field, found);
       const path = driver.ownedAt ?? driver.paths[field] ?? [];
-      return ownershipOf(managedFields, path, isRaised(size, found?.original, field));
+      const ownership = ownershipOf(managedFields, path, isRaised(size, found?.original, field));
+      return isKept && ownership.applied ? { ...ownership, applied: false } : ownership;
     }),
     lastApplied: manifest && perField(size, (field) => driver.statedValue(manifest, field)),
     holdLabels: copied ? undefined : found,

@@ -1,6 +1,6 @@
 // Every request about a workload or an HPA. The operator and `tidewheel restore` both make theirs here.
 
-import { type Client, type KubeObject, messageOf } from '../../kube/index.js';
+import { ApiError, type Client, isConflict, type KubeObject, messageOf } from '../../kube/index.js';
 import {
   holdLabelsPatch,
   type ObservedObject,
@@ -8,6 +8,7 @@ import {
   replicasOf,
   SAVED_FIELDS_ANNOTATION,
   type SizeField,
+  sameSize,
   type TargetRef,
   type Write,
   withReplicas,
@@ -137,4 +138,24 @@ export async function releaseFields(
     { metadata: { resourceVersion: metadata.resourceVersion, managedFields } },
     WRITE,
   );
+}
+
+/**
+ * Whether admission would keep a held object at its size if another writer declared its original. A dry run of that
+ * write tells. Reading the policy would not, since it may be unbound, or leave out this kind or namespace.
+ */
+export async function isSizeKept(client: TargetClient, kind: ServedKind, object: ObservedObject): Promise<boolean> {
+  const { holdLabels, resourceVersion, details } = object;
+  if (!holdLabels) return false;
+  const driver = driverOf(kind, object);
+  const patch: { metadata?: object } = driver.sizePatch(holdLabels.original, details?.savedFields);
+  const sent = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
+  try {
+    const reply = await client.patch(kind.resource, object, sent, { fieldManager: 'tidewheel-probe', dryRun: true });
+    return sameSize(driver.readSize(reply), object.size);
+  } catch (error) {
+    // A policy or a webhook has refused the write, which says nothing of another writer's.
+    if (error instanceof ApiError && error.code < 500 && error.code !== 429 && !isConflict(error)) return false;
+    throw error;
+  }
 }

@@ -12,6 +12,12 @@ const OLD_MANIFEST_LABEL = 'tidewheel.dev/old-manifest';
 /** The uid of the object that the other hold labels were written to. See `needsUidLabel`. */
 export const UID_LABEL = 'tidewheel.dev/uid';
 
+/**
+ * The chart's MutatingAdmissionPolicy has kept the held size in place of a declared one. Only that policy sets this
+ * label, to its release's namespace. We remove it when the hold ends.
+ */
+export const KEPT_BY_LABEL = 'tidewheel.dev/kept-by';
+
 /** The object's size is in a field that an annotation names, and not in `/scale`. See drivers/saved-fields.ts. */
 export const SAVED_FIELDS_LABEL = 'tidewheel.dev/saved-fields';
 export const SAVED_FIELDS_ANNOTATION = 'tidewheel.dev/original-fields';
@@ -25,6 +31,7 @@ export const HOLD_LABELS: readonly string[] = [
   OLD_MANIFEST_LABEL,
   UID_LABEL,
   SAVED_FIELDS_LABEL,
+  KEPT_BY_LABEL,
 ];
 
 /** The value of held-by when an override set the size. */
@@ -121,6 +128,7 @@ export function holdLabelsPatch(
     [OLD_MANIFEST_LABEL]: holdLabels?.oldManifest ? 'true' : null,
     [UID_LABEL]: (holdLabels && uid) ?? null,
     [SAVED_FIELDS_LABEL]: holdLabels && savesFields ? 'true' : null,
+    ...(!holdLabels && { [KEPT_BY_LABEL]: null }),
   };
 }
 

@@ -1,7 +1,7 @@
 export { afterWrite, objectAfterWrite } from './after-write.js';
 export { afterCronRun, type CronRun, latestRecordedRun } from './cron-run.js';
 export { type Decision, decide } from './decide.js';
-export { fieldsToRelease } from './field-ownership.js';
+export { ownedFields, ownsAny } from './field-ownership.js';
 export { afterDecision, forecast, isChange, type Moment, nextChange } from './forecast.js';
 export { type HoldReason, scheduledReason, scheduleOfHold } from './hold.js';
 export {
@@ -9,6 +9,7 @@ export {
   HOLD_LABELS,
   type HoldLabels,
   holdLabelsPatch,
+  KEPT_BY_LABEL,
   ORIGINAL_LABEL,
   OVERRIDE_HOLDER,
   readHoldLabels,

@@ -5,9 +5,10 @@ import {
   badOverrideIn,
   type Decision,
   fewestUnder,
-  fieldsToRelease,
   type ObservedTarget,
   objectsOf,
+  ownedFields,
+  ownsAny,
   ownsSize,
   type Problem,
   ROLES,
@@ -104,7 +105,7 @@ export function concernsUs(target: ObservedTarget, { decided, requeueAt, warned 
 
 /** Writing a size makes us its field manager. A write of labels alone can end the reason to stay one. */
 export function needsOwnershipRelease(target: ObservedTarget, decision: Decision): boolean {
-  if (decision.writes.length === 0) return ROLES.some((role) => fieldsToRelease(target, decision, role).length > 0);
+  if (decision.writes.length === 0) return ROLES.some((role) => ownsAny(ownedFields(target, decision, role)));
   return decision.writes.some(({ size }) => size) || objectsOf(target).some(ownsSize);
 }
 

@@ -11,6 +11,7 @@ import { ReadinessController } from './readiness-controller.js';
 import type { ScheduleIO } from './reconcile-schedule.js';
 import type { TargetIO } from './reconcile-target.js';
 import { ScheduleController } from './schedule-controller.js';
+import type { SizePolicy } from './size-policy.js';
 import type { SizesFirst } from './sizes-first.js';
 import { StageController } from './stage-controller.js';
 import { TargetController } from './target-controller.js';
@@ -24,6 +25,7 @@ export type ControllerIO = Omit<TargetIO, 'droppedLabels' | 'gates'> &
   Pick<ScheduleIO, 'client' | 'events' | 'shortTargets'> & {
     readonly client: PodClient;
     readonly history: History;
+    readonly sizePolicy: SizePolicy;
     readonly states: TargetStates;
     readonly sizesFirst: Pick<SizesFirst, 'follow' | 'began' | 'ended' | 'waitUntilIdle'>;
   };

@@ -9,6 +9,7 @@ import { addControllers } from './controllers.js';
 import { History } from './history.js';
 import { OperatorMetrics } from './metrics.js';
 import { EventReporter } from './reporter.js';
+import { sizePolicyOf } from './size-policy.js';
 import { SizesFirst } from './sizes-first.js';
 import { TargetStates } from './target-state.js';
 
@@ -43,7 +44,7 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
   const report = new EventReporter(manager, { model, history, metrics, sizesFirst, dryRun });
 
   const io = { model, client, events, now, decide, report, dryRun, states, history, shortTargets, sizesFirst };
-  const { listener, flush } = addControllers(manager, io);
+  const { listener, flush } = addControllers(manager, { ...io, sizePolicy: sizePolicyOf(client, now) });
 
   manager.addReadinessCheck(() => watch.problems.join('\n') || zoneProblem(model.schedules.defaultZoneInUse));
   watch.onSynced(() => {

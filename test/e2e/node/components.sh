@@ -92,7 +92,8 @@ make_credentials() {
 start_api_server() {
   start etcd --data-dir=etcd --unsafe-no-fsync --heartbeat-interval=20 --election-timeout=100
   # conda-forge's etcd is too old for streaming lists.
-  start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --feature-gates=WatchList=false \
+  start kube-apiserver --etcd-servers=http://127.0.0.1:2379 \
+    --feature-gates=WatchList=false,MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true \
     --advertise-address="$NODE_IP" --service-cluster-ip-range="$SERVICE_RANGE" \
     --tls-cert-file=apiserver.crt --tls-private-key-file=apiserver.key --client-ca-file=ca.crt \
     --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
