@@ -10,5 +10,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 try {
   await createProgram().parseAsync();
 } catch (error) {
-  process.stderr.write(`error: ${error instanceof Error ? error.message : String(error)}\n`, () => process.exit(1));
+  // A command may have chosen another status for its failures.
+  const exit = (): void => process.exit(process.exitCode || 1);
+  process.stderr.write(`error: ${error instanceof Error ? error.message : String(error)}\n`, exit);
 }

@@ -1,6 +1,9 @@
+export { diffOf } from './cluster/diff.js';
 export { resolveTarget } from './cluster/names.js';
 export { type AppliedOverride, applyOverride } from './cluster/override.js';
+export { type ListedOverride, listOverrides } from './cluster/overrides.js';
 export { snapshotOfCluster } from './cluster/snapshot.js';
+export type { TargetDiff } from './diff.js';
 export { type Explanation, explain, type ScheduleSummary } from './explain.js';
 export { InputError, type InputProblem, readInput, readManifestFiles } from './input.js';
 export { readObjects } from './manifests/objects.js';

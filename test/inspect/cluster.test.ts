@@ -4,7 +4,7 @@ import { scalingCrds } from '../../src/scaling/schedules/index.js';
 import { scheduleId } from '../../src/scaling/schedules/translation.js';
 import { cronJob, customKind } from '../operator/scene.js';
 import { deployment, freshNamespace, getJson, tidewheel, useControlPlane } from '../support/index.js';
-import { autoscaler, calendar, cronHpa, scaler, schedule } from './manifests.js';
+import { autoscaler, calendar, cronHpa, scaler, schedule, yamlOf } from './manifests.js';
 
 const plane = await useControlPlane();
 const widgets = customKind('Widget');
@@ -318,5 +318,137 @@ describe('overrides', () => {
     for (const label of woken) expectTwoHours(label, before);
     await run('wake --clear', onCall);
     expect(await labels()).toEqual([undefined, undefined, undefined, undefined]);
+  });
+});
+
+test('overrides lists what is in force, with its age and end, and leaves out what has ended', async () => {
+  const labelled = (name: string, value: string) => deployment({ name, labels: { [LABEL]: value } });
+  const { namespace, run } = await namespaceWith(
+    labelled('web', '6_until_20990104T0900Z'),
+    labelled('api', 'awake'),
+    labelled('over', 'frozen_until_20200101T0000Z'),
+    labelled('typo', 'frozn'),
+  );
+  await plane.kubectl(['label', 'namespace', namespace, `${LABEL}=frozen`]);
+
+  const { code, stdout, stderr } = await run('overrides');
+  expect(code).toBe(0);
+  expect(stdout.split('\n').map((line) => line.split(/ {3,}/).slice(1))).toEqual([
+    ['ON', 'OVERRIDE', 'AGE', 'ENDS'],
+    [`Namespace/${namespace}`, 'frozen', expect.stringMatching(/^\d+[sm]/), 'never'],
+    ['Deployment/api', 'awake (beaten by frozen)', expect.stringMatching(/^\d+[sm]/), 'never'],
+    [
+      'Deployment/web',
+      '6 replicas',
+      expect.stringMatching(/^\d+[sm]/),
+      expect.stringMatching(/^Sun 2099-01-04 .*, in \d+d/),
+    ],
+    [],
+  ]);
+  expect(stderr).toMatch(/Deployment\/typo: .*"frozn"/);
+  const everywhere = JSON.parse((await run('overrides -A -o json')).stdout);
+  expect(everywhere).toContainEqual({
+    namespace,
+    on: 'Deployment/web',
+    override: 6,
+    since: expect.stringMatching(/^20/),
+    until: '2099-01-04T09:00:00.000Z',
+    beatenBy: null,
+  });
+});
+
+describe('diff', () => {
+  const diff = (namespace: string, objects: object[], flags = '', kubeconfig = plane.kubeconfig) =>
+    tidewheel(`diff -f - -n ${namespace} ${flags}`.trim().split(' '), { kubeconfig, input: yamlOf(...objects) });
+  const always = (replicas: number, targets: object[] = [{ kind: 'Deployment', name: 'web' }]) =>
+    schedule({ targets, windows: [], otherwise: { replicas } });
+  const held = { 'tidewheel.dev/original': '3', 'tidewheel.dev/held': '10' };
+
+  test('shows what an edit does now and over the week, and writes nothing', async () => {
+    const { namespace } = await namespaceWith(
+      always(10),
+      deployment({ replicas: 10, labels: held }),
+      deployment({ name: 'api', replicas: 2 }),
+      cronJob('report', false),
+      widgets.object('gear', 4),
+    );
+    const stored = () => plane.kubectl(['get', 'schedule,deploy', '-n', namespace, '-o', 'json']);
+    const before = await stored();
+    expect(await diff(namespace, [always(10)])).toMatchObject({ code: 0, stdout: '' });
+
+    // No schedule in the cluster names a Widget, and the one that held `web` lets it go.
+    const targets = [
+      { kind: 'CronJob', name: 'report' },
+      { apiVersion: 'example.com/v1', kind: 'Widget', name: 'gear' },
+    ];
+    const { code, stdout } = await diff(namespace, [always(0, targets)]);
+    expect(code).toBe(1);
+    expect(stdout.replaceAll(namespace, 'shop').split('\n').slice(0, 3)).toEqual([
+      'It takes shop/CronJob/report from not suspended to suspended now.',
+      'It takes shop/Deployment/web from 10 to 3 now.',
+      'It takes shop/Widget/gear from 4 to 0 now.',
+    ]);
+    expect(stdout).toContain(`Over 7d it changes 3 targets, and uses ${(7 + 4) * 168} replica-hours less.`);
+    expect(await stored()).toBe(before);
+  });
+
+  test('lists only the times that differ, also after an edit of a Calendar alone', async () => {
+    const day = new Date(Date.now() + 3 * 86_400_000).toISOString().slice(0, 10);
+    const everyDay = calendar({ weekend: 'None' });
+    everyDay.metadata.name = 'diffed';
+    const peak = { name: 'peak', days: 'Workdays', start: '09:00', end: '11:30', replicas: 8 };
+    const { namespace } = await namespaceWith(
+      everyDay,
+      schedule({ calendar: 'diffed', windows: [peak] }),
+      deployment({ replicas: 3 }),
+      autoscaler(2, 6),
+    );
+
+    const { code, stdout } = await diff(namespace, [
+      { ...everyDay, spec: { ...everyDay.spec, holidays: [day] } },
+    ]);
+    expect(code).toBe(1);
+    expect(
+      stdout
+        .replace(/ {3,}/g, '|')
+        .replace(/[A-Z][a-z]{2} (?=\d{4})/g, '')
+        .split('\n'),
+    ).toEqual([
+      'It changes no size now.',
+      '',
+      'TARGET|FROM|UNTIL|ZONE|WAS|BECOMES',
+      `${namespace}/Deployment/web|${day} 09:00|${day} 11:30|UTC|HPA 8-8|HPA 2-6`,
+      '',
+      'Over 7d it changes 1 target, and uses 15 replica-hours less.',
+      '',
+    ]);
+  });
+
+  test('does not say that nothing changes where it cannot tell whether a schedule is let in', async () => {
+    const { namespace: shop } = await namespaceWith(deployment({ replicas: 3 }));
+    const ops = await freshNamespace(plane);
+    const night = [always(0, [{ kind: 'Deployment', name: 'web', namespace: shop }])];
+    const sleeps = { code: 1, stdout: expect.stringContaining(`${shop}/Deployment/web from 3 to 0 now`) };
+
+    expect(await diff(ops, night)).toMatchObject({ code: 2, stderr: expect.stringContaining('--admin-namespaces') });
+    expect(await diff(ops, night, '--admin-namespaces=other')).toMatchObject({ code: 0, stdout: '' });
+    const labels = { 'app.kubernetes.io/name': 'tidewheel', 'app.kubernetes.io/component': 'operator' };
+    const operator = deployment({ labels });
+    operator.spec.template.spec.containers[0].args = ['run', `--admin-namespaces=other,${ops}`];
+    await plane.apply(operator, { namespace: ops });
+    expect(await diff(ops, night)).toMatchObject(sleeps);
+  });
+
+  test('fails with the status 2 on a bad file or flag', async () => {
+    const results = await Promise.all([
+      diff('default', [schedule({ calendar: 'none' })]),
+      diff('default', [deployment()]),
+      diff('default', [always(1)], '--form=now'),
+    ]);
+    expect(results.map(({ code, stderr }) => [code, stderr])).toEqual([
+      [2, expect.stringMatching(/standard input:\d+: spec.calendar/)],
+      [2, expect.stringContaining('The files have no Scaler')],
+      [2, expect.stringContaining("unknown option '--form")],
+    ]);
   });
 });

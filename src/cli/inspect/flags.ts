@@ -37,6 +37,14 @@ export interface PlanFlags extends NamespaceFlags {
   maxEntries?: number;
 }
 
+export interface DiffFlags
+  extends NamespaceFlags,
+    Pick<PlanFlags, 'recursive' | 'to' | 'timeZone' | 'adminNamespaces'> {
+  filename: string[];
+}
+
+export type OverridesFlags = NamespaceFlags & Pick<PlanFlags, 'allNamespaces' | 'output'>;
+
 export interface RestoreFlags extends NamespaceFlags {
   allNamespaces?: boolean;
   dryRun?: boolean;

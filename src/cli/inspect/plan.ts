@@ -51,7 +51,11 @@ export async function plan(flags: PlanFlags): Promise<void> {
   }
 }
 
-function spanOf(flags: PlanFlags, now: Instant, zone: Zone): { from: Instant; to: Instant } {
+export function spanOf(
+  flags: Pick<PlanFlags, 'from' | 'to'>,
+  now: Instant,
+  zone: Zone,
+): { from: Instant; to: Instant } {
   const { from: start = 'now', to: end } = flags;
   const from = start.toLowerCase() === 'now' ? now : inFlag('--from', () => parseInstant(start, zone));
   if (end === undefined) return { from, to: from + 7 * DAY };

@@ -86,7 +86,7 @@ export function snapshotOfManifests(inputs: readonly Input[], options: ManifestO
   return { model, notes, assumed, examples };
 }
 
-function placed(problem: ScheduleProblem, { document }: FileObject): InputProblem {
+export function placed(problem: ScheduleProblem, { document }: FileObject): InputProblem {
   const { field = '' } = subjectOf(problem);
   const path = (field.match(/[^.[\]]+/g) ?? []).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
   return { ...document.problemAt(path, describeComplaint(problem)), cause: problem };

@@ -47,6 +47,8 @@ export interface ClusterListOptions {
   readonly namespace?: string | undefined;
   /** The kind of the one target of interest. It is read even if no schedule names it. */
   readonly type?: TargetType | undefined;
+  /** The target rules of schedules that are not in the cluster yet. Their kinds are read too. */
+  readonly rules?: readonly TargetRule[] | undefined;
 }
 
 interface ListedCluster {
@@ -60,7 +62,7 @@ interface ListedCluster {
 /** Fills the same model as the operator's watches do, from one list of each kind, as far as the user may read. */
 export async function listCluster(
   client: Client,
-  { now, namespace, type }: ClusterListOptions,
+  { now, namespace, type, rules: moreRules = [] }: ClusterListOptions,
 ): Promise<ListedCluster> {
   const model = new ClusterModel({}, () => now);
   const [stored] = await Promise.all([
@@ -74,7 +76,7 @@ export async function listCluster(
   const schedules = [...model.schedules.all()];
   const mayReachHere = (rule: TargetRule): boolean =>
     namespace === undefined || typeof rule.namespace !== 'string' || rule.namespace === namespace;
-  const rules = schedules.flatMap(({ targets }) => targets.filter(mayReachHere));
+  const rules = [...schedules.flatMap(({ targets }) => targets), ...moreRules].filter(mayReachHere);
   const named = rules.map((rule) => rule.type).filter((each) => each !== ANY_KIND);
   const neededKinds = distinct([AUTOSCALER, ...(type ? [type] : []), ...named]);
   const first = distinct([...ALWAYS_WATCHED, SCALED_OBJECT, ...neededKinds]);

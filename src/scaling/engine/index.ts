@@ -25,6 +25,7 @@ export {
   OVERRIDE_LABEL,
   type Override,
   type OverrideInForce,
+  overrideAt,
   parseOverride,
 } from './override.js';
 export { phaseAt } from './phase.js';

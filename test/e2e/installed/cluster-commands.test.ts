@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { freeAddress } from '../../support/processes.js';
 import { launchChromium } from '../browser/chromium.js';
 import { ASLEEP, AWAKE, idlePod, sleepSchedule, useCrds, useNamespace, webServer } from './cluster.js';
-import { startTidewheel } from './programs.js';
+import { startTidewheel, tidewheel } from './programs.js';
 
 useCrds();
 
@@ -17,7 +17,7 @@ async function useSleepingShop() {
   return { shop, operator, address };
 }
 
-test('run scales real pods, and plan, explain, override, freeze and wake act on them', async () => {
+test('run scales real pods, and plan, diff, explain, override, overrides, freeze and wake act on them', async () => {
   const { shop, operator, address } = await useSleepingShop();
   expect(await (await fetch(`http://${address}/metrics`)).text()).toMatch(/^tidewheel_/m);
   expect(JSON.parse(await shop.tidewheel('plan --output=json'))).toMatchObject([
@@ -28,8 +28,11 @@ test('run scales real pods, and plan, explain, override, freeze and wake act on 
 
   await shop.tidewheel('override deploy/web --replicas=3 --for=1h');
   await shop.deployment().toEqual({ replicas: 3, ready: 3, original: '2' });
+  expect(await shop.tidewheel('overrides')).toMatch(/Deployment\/web +3 replicas +\d+s +.*, in (1h|59m)/);
   await shop.tidewheel('override deploy/web --clear');
   await shop.deployment().toEqual(ASLEEP);
+  const unchanged = JSON.stringify(await shop.get('scalingschedule/sleep'));
+  expect(await tidewheel('diff --filename=-', { kubeconfig: shop.kubeconfig, input: unchanged })).toBe('');
 
   await shop.tidewheel('freeze deploy/web');
   expect(await shop.tidewheel('explain deploy/web')).toContain('frozen');

@@ -1,0 +1,46 @@
+import { type ListedOverride, listOverrides } from '../../inspect/index.js';
+import { DAY, formatDuration, HOUR, type Instant, MINUTE, SECOND } from '../../scaling/time/index.js';
+import { localZone, withClient } from './context.js';
+import type { OverridesFlags } from './flags.js';
+import { counted, localTime, printLines, printNotes, table, write } from './text.js';
+
+export async function overrides(flags: OverridesFlags): Promise<void> {
+  await withClient(flags, async (client, current) => {
+    const now = Date.now();
+    const namespace = flags.allNamespaces ? undefined : current;
+    const { overrides: found, notes, gaps } = await listOverrides(client, namespace, now);
+    if (flags.output === 'json') await write([`${JSON.stringify(found.map(asJson), undefined, 2)}\n`]);
+    else if (found.length > 0) await printLines(asTable(found, now));
+    else if (gaps.length === 0) printNotes([`No override is in force${namespace ? ` in ${namespace}` : ''}.`], '');
+    printNotes(notes);
+    if (gaps.length > 0) {
+      printNotes(gaps, 'missing: ');
+      throw new Error('The list is incomplete, because of what is missing above.');
+    }
+  });
+}
+
+function asJson({ namespace, on, value, since, until, beatenBy }: ListedOverride): object {
+  const time = (at: Instant = Infinity): string | null => (at < Infinity ? new Date(at).toISOString() : null);
+  return { namespace, on, override: value, since: time(since), until: time(until), beatenBy: beatenBy ?? null };
+}
+
+function asTable(found: readonly ListedOverride[], now: Instant): string[] {
+  const zone = localZone();
+  const words = (value: ListedOverride['value']): string =>
+    typeof value === 'number' ? counted(value, 'replica') : value;
+  const rows = found.map(({ namespace, on, value, since, until, beatenBy }) => [
+    namespace,
+    on,
+    words(value) + (beatenBy === undefined ? '' : ` (beaten by ${words(beatenBy)})`),
+    since === undefined ? 'unknown' : roughly(Math.max(now - since, 0)),
+    until < Infinity ? `${localTime(until, zone)} ${zone.name}, in ${roughly(until - now)}` : 'never',
+  ]);
+  return table([['NAMESPACE', 'ON', 'OVERRIDE', 'AGE', 'ENDS'], ...rows]);
+}
+
+/** In at most two units, such as `3d4h` or `2h5m`. */
+function roughly(length: number): string {
+  const unit = length >= DAY ? HOUR : length >= 10 * MINUTE ? MINUTE : SECOND;
+  return formatDuration(Math.round(length / unit) * unit);
+}

@@ -1,0 +1,93 @@
+import {
+  describeTarget,
+  forecast,
+  type Moment,
+  type ObservedTarget,
+  type TargetRef,
+  withBounds,
+  withReplicas,
+} from '../scaling/engine/index.js';
+import { describeSize } from '../scaling/messages/index.js';
+import { HOUR, type Instant, type Zone } from '../scaling/time/index.js';
+import { PlanLimitError } from './plan.js';
+
+/** A stretch of time in which a target would have another size. Sizes are in words, such as `3` or `HPA 2-10`. */
+export interface Difference {
+  readonly from: Instant;
+  readonly until: Instant;
+  readonly before: string;
+  readonly after: string;
+}
+
+export interface TargetDiff {
+  readonly ref: TargetRef;
+  readonly target: string;
+  readonly zone: Zone | undefined;
+  /** In time order, and never empty. */
+  readonly differences: readonly Difference[];
+  /** How many more it would use. Under an HPA the min counts, and a switch has none. */
+  readonly replicaHours: number;
+}
+
+const MAX_MOMENTS = 100_000;
+
+interface SizeStep {
+  readonly at: Instant;
+  readonly size: string;
+  readonly replicas: number;
+}
+
+/** Plays one workload forward under its schedules as they are, and as they would be. Undefined if its sizes agree. */
+export function diffTarget(
+  before: ObservedTarget,
+  after: ObservedTarget,
+  from: Instant,
+  to: Instant,
+): TargetDiff | undefined {
+  const [was, is] = [stepsOf(before, from, to), stepsOf(after, from, to)];
+  const differences: Difference[] = [];
+  let replicaHours = 0;
+  for (let [i, j, at] = [0, 0, from]; at < to; ) {
+    const [old, next] = [was[i], is[j]];
+    const until = Math.min(was[i + 1]?.at ?? to, is[j + 1]?.at ?? to);
+    if (old && next && old.size !== next.size) {
+      differences.push({ from: at, until, before: old.size, after: next.size });
+      replicaHours += ((next.replicas - old.replicas) * (until - at)) / HOUR;
+    }
+    if (was[i + 1]?.at === until) i++;
+    if (is[j + 1]?.at === until) j++;
+    at = until;
+  }
+  if (differences.length === 0) return undefined;
+  const { ref } = after;
+  const zone = (after.schedules[0] ?? before.schedules[0])?.zone;
+  return { ref, target: describeTarget(ref), zone, differences, replicaHours };
+}
+
+function stepsOf(target: ObservedTarget, from: Instant, to: Instant): SizeStep[] {
+  const isSwitch = target.workload?.size.type === 'switch';
+  const steps: SizeStep[] = [];
+  let moments = 0;
+  for (const moment of forecast(target, from, to)) {
+    if (++moments > MAX_MOMENTS) {
+      throw new PlanLimitError(
+        `${describeTarget(target.ref)} has more than ${MAX_MOMENTS} changes. Compare a shorter time with --to.`,
+      );
+    }
+    const size = sizeIn(moment, target);
+    if (steps.at(-1)?.size !== size) steps.push({ at: moment.at, size, replicas: isSwitch ? 0 : moment.fewest });
+  }
+  return steps;
+}
+
+/** A workload that runs under an autoscaler has whatever size the load gives it, so its bounds stand for it. */
+function sizeIn({ replicas, bounds, decision }: Moment, { workload, autoscaler }: ObservedTarget): string {
+  if (workload?.size.type === 'switch') return describeSize(withReplicas(workload.size, replicas));
+  // With a min of zero, a workload at zero is only idle, unless a window has put it to sleep.
+  const isIdle = bounds?.min === 0 && decision.desired?.size.replicas !== 0;
+  if (bounds && (replicas > 0 || isIdle)) {
+    const paused = autoscaler?.size.type === 'bounds' && autoscaler.size.paused !== undefined ? false : undefined;
+    return describeSize(withBounds({ ...bounds, paused }));
+  }
+  return decision.originals.unset && !decision.desired ? 'no size set' : String(replicas);
+}
