@@ -58,6 +58,7 @@ const kinds = KNOWN_KINDS.filter(({ refusal }) => !refusal).map(
 const targets = {
   holdLabels: labels.HOLD_LABELS,
   keptByLabel: labels.KEPT_BY_LABEL,
+  frozenWithLabel: labels.FROZEN_WITH_LABEL,
   holdAnnotation: labels.SAVED_FIELDS_ANNOTATION,
   fieldManager: managers.FIELD_MANAGER,
   copiesLiveSizes: managers.COPIES_LIVE_SIZES.source,

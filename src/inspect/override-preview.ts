@@ -1,6 +1,7 @@
 import {
   decide,
   describeTarget,
+  FROZEN_WITH_LABEL,
   formatOverride,
   type Labels,
   labelledStage,
@@ -74,6 +75,8 @@ export interface OverridePreview {
   readonly onNamespace: boolean;
   /** The workloads to label if `onNamespace` is false, or if the user may not label the Namespace. */
   readonly workloads: readonly (TargetRef & { readonly stage: number })[];
+  /** Their autoscalers whose `FROZEN_WITH_LABEL` is to be set by a freeze, or removed by anything else. */
+  readonly autoscalers: readonly TargetRef[];
   readonly effects: readonly OverrideEffect[];
   readonly zone: Zone | undefined;
 }
@@ -158,6 +161,10 @@ export function previewOverride(snapshot: Snapshot, request: OverrideRequest, no
     workloads: targets
       .filter(takesLabel)
       .map((observed) => ({ ...observed.ref, stage: likelyStage(snapshot, observed) })),
+    autoscalers: targets.filter(takesLabel).flatMap(({ autoscaler }) => {
+      const needsWrite = value === 'frozen' ? autoscaler?.holdLabels : autoscaler?.labels[FROZEN_WITH_LABEL];
+      return autoscaler && needsWrite ? [autoscaler] : [];
+    }),
     effects: effects.sort((a, b) => (a.target < b.target ? -1 : 1)),
     zone: targets.find(({ schedules }) => schedules[0]?.zone)?.schedules[0]?.zone,
   };

@@ -404,9 +404,7 @@ describe('diff', () => {
       autoscaler(2, 6),
     );
 
-    const { code, stdout } = await diff(namespace, [
-      { ...everyDay, spec: { ...everyDay.spec, holidays: [day] } },
-    ]);
+    const { code, stdout } = await diff(namespace, [{ ...everyDay, spec: { ...everyDay.spec, holidays: [day] } }]);
     expect(code).toBe(1);
     expect(
       stdout

@@ -314,6 +314,23 @@ test('it leaves alone a freeze, a size that is not valid, a copy of the labels, 
   await scene.holdLabels().toEqual([]);
 });
 
+test('freezing a workload lets an edit of its held HPA through, until the freeze is cleared', async () => {
+  const scene = await useScene(plane);
+  await scene.create(deployment({ replicas: 8 }), hpa(2, 10));
+  await scene.start();
+  await hold(scene, [hpa(2, 10)], 8, ['8-10 for 2-10']);
+  const freeze = (...flags: string[]) =>
+    tidewheel(['freeze', 'deploy/web', `--namespace=${scene.namespace}`, ...flags], plane);
+  const setMax = async (maxReplicas: number) =>
+    sizeOf(await scene.patch('HorizontalPodAutoscaler', 'web', { spec: { maxReplicas } }));
+
+  expect(await freeze()).toMatchObject({ code: 0 });
+  expect(await setMax(30)).toBe('8-30');
+  expect(await freeze('--clear')).toMatchObject({ code: 0 });
+  await scene.bounds().toEqual([8, 30, '2-30']);
+  expect(await setMax(40)).toBe('8-30');
+});
+
 test.each([
   [{ minReplicas: 12 }, '12-12'],
   [{ maxReplicas: 4 }, '2-4'],

@@ -215,3 +215,20 @@ test('the monitoring objects point at this release', async () => {
   }
   expect(JSON.parse(map.data['tidewheel.json']).title).toBe('Tidewheel');
 });
+
+test.each([
+  [
+    'a server that offers it',
+    {},
+    '--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy',
+    'v1beta1',
+  ],
+  ['a template for 1.36', {}, '--kube-version=1.36.0', 'v1'],
+  ['a template for 1.35', {}, '--kube-version=1.35.0', undefined],
+  ['keepHeldSizes: false', { keepHeldSizes: false }, '--kube-version=1.36.0', undefined],
+  ['a dry run', { dryRun: true }, '--kube-version=1.36.0', undefined],
+])('the policy for deploys under %s', async (_, values, flag, version) => {
+  const [policy] = named(await render(values, flag), 'MutatingAdmissionPolicy');
+
+  expect(policy?.apiVersion.split('/')[1]).toBe(version);
+});

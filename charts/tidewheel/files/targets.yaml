@@ -9,7 +9,9 @@ holdLabels:
   - tidewheel.dev/uid
   - tidewheel.dev/saved-fields
   - tidewheel.dev/kept-by
+  - tidewheel.dev/frozen-with-workload
 keptByLabel: tidewheel.dev/kept-by
+frozenWithLabel: tidewheel.dev/frozen-with-workload
 holdAnnotation: tidewheel.dev/original-fields
 fieldManager: tidewheel
 copiesLiveSizes: ^(argocd-|kustomize-controller$)

@@ -88,8 +88,8 @@ spec:
     # CEL has no clock. The request has just put the time into its entry in managedFields.
     - name: isFrozen
       expression: >-
-        [variables.labels, dyn(namespaceObject).metadata.?labels.orValue({})]
-        .map(labels, string(labels[?'tidewheel.dev/override'].orValue('')).lowerAscii())
+        [dyn(variables.labels[?'tidewheel.dev/override'].orValue('')), dyn(variables.labels[?'{{ $table.frozenWithLabel }}'].orValue('')),
+        dyn(dyn(namespaceObject).metadata.?labels[?'tidewheel.dev/override'].orValue(''))].map(value, string(value).lowerAscii())
         .exists(value, value == 'frozen' || value.startsWith('frozen_until_') && !variables.entries.exists(entry,
         string(entry.?time.orValue('')).replace('-', '').replace(':', '').lowerAscii() > value.substring(13)))
     # A whole manifest in place of the object has no creationTimestamp yet. Any other write that drops our labels means to.

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, isForbidden, isNotFound, kinds, messageOf } from '../../kube/index.js';
 import { listTargetKinds, TaughtKinds } from '../../scaling/cluster/index.js';
 import { discoverKinds } from '../../scaling/drivers/index.js';
-import { describeTarget, OVERRIDE_LABEL } from '../../scaling/engine/index.js';
+import { describeTarget, FROZEN_WITH_LABEL, OVERRIDE_LABEL, type TargetRef } from '../../scaling/engine/index.js';
 import type { OverridePreview } from '../override-preview.js';
 import { keptOnNamespace } from '../wake.js';
 
@@ -20,7 +20,7 @@ export interface AppliedOverride {
 }
 
 export async function applyOverride(client: Client, preview: OverridePreview): Promise<AppliedOverride> {
-  const { request, label, onNamespace, workloads } = preview;
+  const { request, label, onNamespace, workloads, autoscalers } = preview;
   if (preview.kept) return { written: [], ...preview.kept };
   const patch = { metadata: { labels: { [OVERRIDE_LABEL]: label ?? null } } };
   if (onNamespace) {
@@ -33,16 +33,19 @@ export async function applyOverride(client: Client, preview: OverridePreview): P
 
   const served = await discoverKinds(
     client,
-    workloads.map(({ type }) => type),
+    [...workloads, ...autoscalers].map(({ type }) => type),
     await listTargetKinds(client, new TaughtKinds()),
   );
   const written: string[] = [];
   const failures: string[] = [];
-  const write = async (ref: (typeof workloads)[number]): Promise<void> => {
+  const send = async (ref: TargetRef, body: object): Promise<void> => {
+    const kind = served.get(ref.type.id);
+    if (!kind || kind instanceof Error) throw kind;
+    await client.patch(kind.resource, ref, body, WRITER);
+  };
+  const write = async (ref: TargetRef): Promise<void> => {
     try {
-      const kind = served.get(ref.type.id);
-      if (!kind || kind instanceof Error) throw kind;
-      await client.patch(kind.resource, ref, patch, WRITER);
+      await send(ref, patch);
       written.push(describeTarget(ref));
     } catch (error) {
       if (request.target || !isNotFound(error)) failures.push(messageOf(error));
@@ -54,6 +57,11 @@ export async function applyOverride(client: Client, preview: OverridePreview): P
   for (const stage of stages) {
     if (stage !== stages[0] && request.value === 'awake') await sleep(PAUSE_BETWEEN_STAGES_MS);
     await Promise.all(workloads.filter((each) => each.stage === stage).map(write));
+  }
+  // Whoever may not patch an autoscaler cannot edit its bounds either, so the copy of a freeze is then of no use.
+  const copy = { metadata: { labels: { [FROZEN_WITH_LABEL]: request.value === 'frozen' ? label : null } } };
+  for (const ref of failures.length === 0 ? autoscalers : []) {
+    await send(ref, copy).catch((error) => isForbidden(error) || isNotFound(error) || failures.push(messageOf(error)));
   }
   const frozen = written.length === 0 && preview.effects.some((effect) => effect.frozen);
   if (failures.length === 0) return { written: written.sort(), frozen };

@@ -18,6 +18,12 @@ export const UID_LABEL = 'tidewheel.dev/uid';
  */
 export const KEPT_BY_LABEL = 'tidewheel.dev/kept-by';
 
+/**
+ * That policy sees one object at a time. So `tidewheel freeze` copies a workload's freeze to its held autoscaler under
+ * this name, which only the policy reads. We write nothing during a freeze, so any write of our labels removes it.
+ */
+export const FROZEN_WITH_LABEL = 'tidewheel.dev/frozen-with-workload';
+
 /** The object's size is in a field that an annotation names, and not in `/scale`. See drivers/saved-fields.ts. */
 export const SAVED_FIELDS_LABEL = 'tidewheel.dev/saved-fields';
 export const SAVED_FIELDS_ANNOTATION = 'tidewheel.dev/original-fields';
@@ -32,6 +38,7 @@ export const HOLD_LABELS: readonly string[] = [
   UID_LABEL,
   SAVED_FIELDS_LABEL,
   KEPT_BY_LABEL,
+  FROZEN_WITH_LABEL,
 ];
 
 /** The value of held-by when an override set the size. */
@@ -128,6 +135,7 @@ export function holdLabelsPatch(
     [OLD_MANIFEST_LABEL]: holdLabels?.oldManifest ? 'true' : null,
     [UID_LABEL]: (holdLabels && uid) ?? null,
     [SAVED_FIELDS_LABEL]: holdLabels && savesFields ? 'true' : null,
+    [FROZEN_WITH_LABEL]: null,
     ...(!holdLabels && { [KEPT_BY_LABEL]: null }),
   };
 }

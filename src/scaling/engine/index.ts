@@ -5,6 +5,7 @@ export { ownedFields, ownsAny } from './field-ownership.js';
 export { afterDecision, forecast, isChange, type Moment, nextChange } from './forecast.js';
 export { type HoldReason, scheduledReason, scheduleOfHold } from './hold.js';
 export {
+  FROZEN_WITH_LABEL,
   formatSize,
   HOLD_LABELS,
   type HoldLabels,
