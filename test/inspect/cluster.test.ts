@@ -430,7 +430,7 @@ describe('diff', () => {
 
     expect(await diff(ops, night)).toMatchObject({ code: 2, stderr: expect.stringContaining('--admin-namespaces') });
     expect(await diff(ops, night, '--admin-namespaces=other')).toMatchObject({ code: 0, stdout: '' });
-    const labels = { 'app.kubernetes.io/name': 'tidewheel', 'app.kubernetes.io/component': 'operator' };
+    const labels = { 'app.kubernetes.io/name': 'tidewheel' };
     const operator = deployment({ labels });
     operator.spec.template.spec.containers[0].args = ['run', `--admin-namespaces=other,${ops}`];
     await plane.apply(operator, { namespace: ops });

@@ -165,7 +165,7 @@ function asStored(model: ClusterModel, key: string, { metadata, spec }: FileObje
 
 /** A schedule that is new has no status to tell by. Undefined if the user can see no Deployment of the operator. */
 async function adminNamespacesOfOperator(client: Client): Promise<string[] | undefined> {
-  const labelSelector = 'app.kubernetes.io/name=tidewheel,app.kubernetes.io/component=operator';
+  const labelSelector = 'app.kubernetes.io/name=tidewheel';
   const deployments = await client.list(kinds.Deployment, { labelSelector }).catch((error) => {
     if (!isForbidden(error)) throw error;
     return [];
