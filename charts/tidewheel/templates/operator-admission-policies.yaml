@@ -39,6 +39,11 @@ compares the top level, spec and metadata. $nested has the other maps, each with
 {{- $part := get $nested (toJson $parent) | default (dict "name" (print "nested" (len $nested)) "path" $parent "resources" list) }}
 {{- $_ := set $part "resources" (append $part.resources (print $kind.group "/" $kind.resource) | uniq) }}
 {{- $_ := set $part "allowed" (include "tidewheel.leadsToSize" (dict "kinds" $kinds "parent" $parent "versions" (print $part.name "Versions"))) }}
+{{- if eq (print $kind.resource " " (last $parent)) "daemonsets nodeSelector" }}
+{{- /* A DaemonSet that a downscaler has put to sleep wakes by losing that tool's node selector. */}}
+{{- $removesSelector := printf "(key in ['kube-downscaler-non-existent', 'downscaler/match-none'] && !(key in variables.%sVersions[0]))" $part.name }}
+{{- $_ := set $part "allowed" (print $part.allowed " || " $removesSelector) }}
+{{- end }}
 {{- $_ := set $nested (toJson $parent) $part }}
 {{- end }}
 {{- end }}
@@ -55,6 +60,8 @@ compares the top level, spec and metadata. $nested has the other maps, each with
 {{- $isOurAnnotation := printf "key == '%s'" (.Files.Get "files/targets.yaml" | fromYaml).holdAnnotation }}
 {{- /* The API server itself counts the changes of a DaemonSet's template in this annotation. */}}
 {{- $isOurAnnotation = print $isOurAnnotation " || (variables.resource == 'apps/daemonsets' && key == 'deprecated.daemonset.template.generation')" }}
+{{- /* An original that another tool saved leaves its annotation when it enters the hold labels. */}}
+{{- $isOurAnnotation = print $isOurAnnotation " || (key in ['downscaler/original-replicas', 'tidewheel.dev/imported-original'] && !(key in variables.annotationsVersions[0]))" }}
 {{- if include "tidewheel.hasUninstallHook" . }}
 {{- $accounts = append $accounts "tidewheel-uninstall" }}
 {{- $removesOverride := "key == 'tidewheel.dev/override' && !(key in variables.labelsVersions[0])" }}

@@ -12,6 +12,7 @@ import {
 import type { Driver, ScalableKind, TargetObject } from './driver.js';
 import { typeOf } from './kind-spec.js';
 import { knownKind } from './known-kinds.js';
+import { pauseBeforeDownscaler, peerOriginalOf } from './peer-originals.js';
 import { driverOfRule, ownersFields, parseSavedFields, wrongTypeIn } from './saved-fields.js';
 
 interface DriverChoice {
@@ -48,17 +49,21 @@ export function detailsOf(
   observed: ObservedObject,
 ): KindDetails | undefined {
   const wrongType = driver.fields && wrongTypeIn(driver.fields, object);
-  const savedFields = driver.fields && !wrongType ? ownersFields(driver.fields, object, observed, saved) : undefined;
+  const usual = usualDriver(kind, object);
+  const heldByFormerField = driver !== usual && !isDeepStrictEqual(driver.paths, usual.paths);
+  // A peer's annotation is about the usual field, so it waits until a hold through another field has ended.
+  const peerOriginal = heldByFormerField ? undefined : peerOriginalOf(object, driver, observed.size);
+  const found = driver.fields && !wrongType ? ownersFields(driver.fields, object, observed, saved) : undefined;
+  const ownPause = found && typeof peerOriginal === 'object' && pauseBeforeDownscaler(object, observed);
+  const savedFields = found && ownPause ? { ...found, was: { ...found.was, ...ownPause } } : found;
   const own = driver.detailsOf?.(object, savedFields?.was);
   const unreadable = lostFields ? LOST_FIELDS : wrongType;
   const refused: Obstacle | undefined = kind.refusal ? { type: 'Refused', complaint: kind.refusal } : own?.obstacle;
   const obstacle: Obstacle | undefined = unreadable ? { type: 'Unreadable', complaint: unreadable } : refused;
-  const usual = usualDriver(kind, object);
-  const heldByFormerField = driver !== usual && !isDeepStrictEqual(driver.paths, usual.paths);
   const scalesOtherField = observed.scales && knownKind(observed.scales.type)?.scaleIsOtherField;
   const parent = own?.parent ?? strimziOwnerOf(object);
-  if (!savedFields && !obstacle && !heldByFormerField && !scalesOtherField && !parent) return own;
-  return { ...own, savedFields, obstacle, heldByFormerField, scalesOtherField, parent };
+  if (!savedFields && !obstacle && !heldByFormerField && !scalesOtherField && !parent && !peerOriginal) return own;
+  return { ...own, savedFields, obstacle, heldByFormerField, scalesOtherField, parent, peerOriginal };
 }
 
 /** Strimzi manages what it owns, although its owner references do not call it the controller. */

@@ -31,6 +31,7 @@ export {
 export { LAST_APPLIED, parseLastApplied } from './last-applied.js';
 export { FIELD_MANAGER, fieldsAt, isOurs, type ManagedEntry } from './managed-fields.js';
 export { ALLOW_VOLUME_DELETION_LABEL, allowsVolumeDeletion, observe } from './observe.js';
+export { DOWNSCALER_ORIGINAL, formatImportedOriginal, IMPORTED_ORIGINAL, sizeManagers } from './peer-originals.js';
 export { conditionOf, type StatusTest } from './pods.js';
 export {
   confirmSize,

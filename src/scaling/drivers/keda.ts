@@ -7,7 +7,7 @@ import { conditionOf } from './pods.js';
 const MIN = '/spec/minReplicaCount';
 const MAX = '/spec/maxReplicaCount';
 const IDLE = '/spec/idleReplicaCount';
-const PAUSED_REPLICAS = '/metadata/annotations/autoscaling.keda.sh~1paused-replicas';
+export const PAUSED_REPLICAS = '/metadata/annotations/autoscaling.keda.sh~1paused-replicas';
 const PAUSED = pathOf('/metadata/annotations/autoscaling.keda.sh~1paused');
 
 const DEFAULT_MAX = 100;

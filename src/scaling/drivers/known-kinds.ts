@@ -5,6 +5,7 @@ import { fieldDriver } from './field.js';
 import { numberAt } from './field-path.js';
 import { hpaDriver } from './hpa.js';
 import { type KnownKind, typeOf } from './kind-spec.js';
+import { downscalerSwitchOf } from './peer-originals.js';
 import { batchPods, conditionOf, daemonSetPods } from './pods.js';
 import { customScaleDriver, scaleDriver } from './scale.js';
 import { switchDriver } from './switch.js';
@@ -76,6 +77,7 @@ export const KNOWN_KINDS: readonly KnownKind[] = [
       ...fieldDriver({ switch: { path: '/spec/template/spec/nodeSelector/tidewheel.dev~1asleep', asleep: 'true' } }),
       ownedAt: ['spec', 'template', 'spec', 'nodeSelector'],
       readPods: daemonSetPods,
+      variantFor: downscalerSwitchOf,
     },
     grantedBy: 'daemonsets',
     mustBeNamed: true,

@@ -1,5 +1,5 @@
 import type { ObjectMeta } from '../../kube/index.js';
-import { HOLD_LABELS, type Ownership } from '../engine/index.js';
+import { HOLD_LABELS, KUBE_GREEN_MANAGER, type Ownership } from '../engine/index.js';
 import type { FieldPath } from './field-path.js';
 
 export const FIELD_MANAGER = 'tidewheel';
@@ -33,7 +33,8 @@ const APPLIES_FILES = /^(helm|kubectl)/;
 
 /** Whether a manager that applies the held size means it. One that has applied our labels too has applied an export. */
 export function speaksForOwner(entry: ManagedEntry): boolean {
-  return !COPIES_LIVE_SIZES.test(entry.manager ?? '') && !ownsHoldLabel(entry);
+  const { manager = '' } = entry;
+  return !COPIES_LIVE_SIZES.test(manager) && manager !== KUBE_GREEN_MANAGER && !ownsHoldLabel(entry);
 }
 
 /**

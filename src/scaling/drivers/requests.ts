@@ -15,6 +15,7 @@ import {
 import type { ServedKind } from './driver.js';
 import { FIELD_MANAGER, withoutOurs } from './managed-fields.js';
 import { observe } from './observe.js';
+import { WITHOUT_PEER_ORIGINALS } from './peer-originals.js';
 import { driverOf, formatSavedFields } from './saved-fields.js';
 
 export type TargetClient = Pick<Client, 'find' | 'getScale' | 'patch' | 'scale'>;
@@ -34,7 +35,7 @@ export async function sendWrite(
   client: TargetClient,
   kind: ServedKind,
   object: ObservedObject,
-  { size, holdLabels }: Omit<Write, 'role'>,
+  { size, holdLabels, dropsPeerOriginal }: Omit<Write, 'role'>,
 ): Promise<string> {
   const { resource, scaleIsUntracked } = kind;
   const driver = driverOf(kind, object);
@@ -51,11 +52,14 @@ export async function sendWrite(
   const written = holdLabels && scaleIsUntracked ? { ...holdLabels, oldManifest: true } : holdLabels;
   const saved = object.details?.savedFields;
   const labels = written === undefined ? undefined : holdLabelsPatch(written, uid, saved !== undefined);
-  const patch: { metadata?: { annotations?: object } } | undefined = size && driver.sizePatch(size, saved);
+  // A downscaler may pause a ScaledObject above zero, which its size does not show. Writing its fields ends that pause.
+  const patched = size ?? (dropsPeerOriginal && saved ? object.size : undefined);
+  const patch: { metadata?: { annotations?: object } } | undefined = patched && driver.sizePatch(patched, saved);
   // Every write to a held object saves its fields afresh, since its owner may have changed one of them.
   const isHeldAfter = holdLabels === undefined ? object.holdLabels : holdLabels;
   const annotation = saved && isHeldAfter ? formatSavedFields(object.type, saved) : null;
-  const annotations = saved && { ...patch?.metadata?.annotations, [SAVED_FIELDS_ANNOTATION]: annotation };
+  const ours = saved && { ...patch?.metadata?.annotations, [SAVED_FIELDS_ANNOTATION]: annotation };
+  const annotations = dropsPeerOriginal ? { ...ours, ...WITHOUT_PEER_ORIGINALS } : ours;
   const sent = { ...patch, metadata: { resourceVersion, labels, annotations } };
   const { metadata } = await (saved
     ? client.patch(resource, object, sent, STRICT_WRITE).catch(nameUnknownField)

@@ -7,7 +7,7 @@ const OURS: Ownership = { ours: true };
 /** The object as the API server would have it after `write`. Only `holdLabels` shows the new labels, not `labels`. */
 export function objectAfterWrite(
   object: ObservedObject,
-  { size, holdLabels }: Omit<Write, 'role'>,
+  { size, holdLabels, dropsPeerOriginal }: Omit<Write, 'role'>,
   resourceVersion = object.resourceVersion,
 ): ObservedObject {
   const ownership: Partial<Record<SizeField, Ownership>> = { ...object.ownership };
@@ -39,7 +39,7 @@ export function objectAfterWrite(
     template: object.template,
     cpu: object.cpu,
     pods: size && object.pods?.status === 'current' ? { ...object.pods, status: 'outdated' as const } : object.pods,
-    details: object.details,
+    details: dropsPeerOriginal ? { ...object.details, peerOriginal: undefined } : object.details,
   } satisfies Record<keyof ObservedObject, unknown>;
 }
 

@@ -4,7 +4,7 @@ import { type CronEffect, type CronRun, cronEffectAt } from './cron-run.js';
 import { desiredAt } from './desired.js';
 import type { Desired, KeepReason } from './hold.js';
 import { sameHoldLabels } from './hold-labels.js';
-import { originalsOf } from './original.js';
+import { isAsleepUnderKubeGreen, originalsOf } from './original.js';
 import { type OverrideInForce, overrideAt } from './override.js';
 import { forbidsWrites, type Problem } from './problem.js';
 import { type Reason, reasonForOwnSize } from './reason.js';
@@ -52,7 +52,7 @@ export function decide(target: ObservedTarget, now: Instant): Decision {
   }
 
   // 2. The hold labels are put right, and the rest is decided as if that were done.
-  const fix = writeToFixLabels(target);
+  const fix = writeToFixLabels(target, override, problem);
   if (fix) {
     const rest = decide(afterWrite(target, fix), now);
     const changesNothing = fix.holdLabels && sameHoldLabels(fix.holdLabels, workload?.copiedHoldLabels);
@@ -81,7 +81,10 @@ export function decide(target: ObservedTarget, now: Instant): Decision {
   const warning: Problem | undefined =
     keptVolumes || (cron.deferred && workload?.deletesVolumes)
       ? { reason: 'VolumesProtected', target: ref }
-      : (result.warning ?? inactiveAutoscalerIn(target) ?? ignoredCronRulesIn(target));
+      : (result.warning ??
+        unknownOriginalIn(target, originals) ??
+        inactiveAutoscalerIn(target) ??
+        ignoredCronRulesIn(target));
   return {
     state: desired ? 'held' : keepCurrentSize || keptVolumes ? 'leftAsIs' : 'free',
     reason: desired?.reason ?? reasonNotHeld(target, { override, problem, warning, cron, keepReason, leftAlone }, now),
@@ -148,6 +151,12 @@ function obstacleIn({ ref: target, workload, autoscaler }: ObservedTarget): Prob
   if (autoscaler?.controller === undefined) return undefined;
   const { type, name, controller } = autoscaler;
   return { reason: 'AutoscalerControlled', target, kind: type.kind, autoscaler: name, controller };
+}
+
+function unknownOriginalIn({ ref: target, workload }: ObservedTarget, { replicas }: Originals): Problem | undefined {
+  return replicas === 0 && workload && isAsleepUnderKubeGreen(workload)
+    ? { reason: 'OriginalUnknown', target }
+    : undefined;
 }
 
 function inactiveAutoscalerIn({ ref: target, extraAutoscaler }: ObservedTarget): Problem | undefined {

@@ -17,7 +17,7 @@ export {
   sameHoldLabels,
   UID_LABEL,
 } from './hold-labels.js';
-export { originalOf, originalsOf } from './original.js';
+export { isAsleepUnderKubeGreen, originalOf, originalsOf, originalUnderPeer } from './original.js';
 export {
   badOverrideIn,
   formatOverride,
@@ -106,6 +106,7 @@ export {
   holdLabelsOf,
   isAutoscaler,
   type KindDetails,
+  KUBE_GREEN_MANAGER,
   type ObservedNamespace,
   type ObservedObject,
   type ObservedTarget,

@@ -3,6 +3,7 @@ import {
   canPause,
   fieldsOf,
   fieldValue,
+  isRaised,
   isUnset,
   type Originals,
   replicasOf,
@@ -11,7 +12,7 @@ import {
   sameSize,
   withBounds,
 } from './size.js';
-import type { ObservedObject, ObservedTarget } from './target.js';
+import { KUBE_GREEN_MANAGER, type ObservedObject, type ObservedTarget } from './target.js';
 
 export function originalsOf({ workload, autoscaler, savedSize }: ObservedTarget): Originals {
   const saved = workload?.holdLabels ? undefined : savedSize?.replicas;
@@ -30,8 +31,13 @@ export function originalsOf({ workload, autoscaler, savedSize }: ObservedTarget)
  */
 export function originalOf(object: ObservedObject): Size {
   const { holdLabels, size } = object;
-  if (!holdLabels || isUnset(size) || isResizedBeneathCap(object)) return size;
+  if (!holdLabels || isUnset(size)) return size;
   const stored = holdLabels.original;
+  // The tool that is being replaced may still run, and its scale-down is no owner's edit. Our label has the true
+  // original, unless we found the object asleep and took that size for its own.
+  const saved = originalUnderPeer(object);
+  if (saved) return sameSize(stored, holdLabels.held) ? saved : stored;
+  if (isResizedBeneathCap(object)) return size;
   if (size.type !== 'bounds' || stored.type !== 'bounds') {
     return fieldsOf(size).some((field) => wasSetByManifestOrEdit(object, field)) ? size : stored;
   }
@@ -43,10 +49,22 @@ export function originalOf(object: ObservedObject): Size {
   return withBounds(min === stored.min ? { min: max, max, paused } : { min, max: min, paused });
 }
 
+/** The original that another tool has saved on the object, if the object is still below it. */
+export function originalUnderPeer({ details, size }: ObservedObject): Size | undefined {
+  const saved = details?.peerOriginal;
+  if (saved === undefined || saved === 'stale') return undefined;
+  return fieldsOf(size).some((field) => isRaised(saved, size, field)) ? saved : undefined;
+}
+
+/** kube-green keeps the original in a Secret, which the operator does not read. */
+export function isAsleepUnderKubeGreen({ size, ownership }: ObservedObject): boolean {
+  return (ownership.replicas ?? ownership.on)?.other?.manager === KUBE_GREEN_MANAGER && replicasOf(size) === 0;
+}
+
 /** Whether the field of a held object has its value from a manifest or an edit that came after our last write. */
 export function wasSetByManifestOrEdit(object: ObservedObject, field: SizeField): boolean {
   const { holdLabels, size, ownership } = object;
-  if (!holdLabels?.held) return false;
+  if (!holdLabels?.held || isAsleepUnderKubeGreen(object)) return false;
   const value = fieldValue(size, field);
   if (value === fieldValue(holdLabels.held, field))
     return !holdLabels.oldManifest && manifestStates(object, field, value);

@@ -76,6 +76,8 @@ export type TargetProblem = { readonly target: TargetRef } & (
   | { readonly reason: 'FieldUnreadable' | 'TargetNotScalable'; readonly object: TargetRef; readonly complaint: string }
   /** A cron rule needs a number of replicas, and the target only runs or sleeps. */
   | { readonly reason: 'CronRulesIgnored' }
+  /** kube-green has put it to sleep, so its zero is not its own size. */
+  | { readonly reason: 'OriginalUnknown' }
   | { readonly reason: 'BadStage'; readonly label: string }
   | { readonly reason: 'PercentageTooLarge'; readonly window: string }
   | { readonly reason: 'Contended'; readonly writer: string | undefined }

@@ -1,11 +1,18 @@
 import { OVERRIDE_HOLDER } from './hold-labels.js';
-import { canPause, replicasOf, withReplicas } from './size.js';
-import type { ObservedTarget } from './target.js';
+import { originalOf, originalUnderPeer } from './original.js';
+import type { Override } from './override.js';
+import type { Problem } from './problem.js';
+import { boundsOf, canPause, replicasOf, type Size, withReplicas } from './size.js';
+import type { ObservedObject, ObservedTarget, Role } from './target.js';
 import { notingOldManifest, type Write } from './writes.js';
 
-/** A write that puts a workload's hold labels right. It comes before anything is decided from them. */
-export function writeToFixLabels(target: ObservedTarget): Write | undefined {
-  return claimCopiedLabels(target) ?? adoptSavedSize(target) ?? migrateVersion1(target);
+/** A write that puts a target's hold labels right. It comes before anything is decided from them. */
+export function writeToFixLabels(
+  target: ObservedTarget,
+  override: Override | undefined,
+  problem: Problem | undefined,
+): Write | undefined {
+  return claimCopiedLabels(target) ?? adoptSavedSize(target, override, problem) ?? migrateVersion1(target);
 }
 
 /**
@@ -21,12 +28,63 @@ function claimCopiedLabels({ workload, schedules }: ObservedTarget): Write | und
   return own ? { role: 'workload', holdLabels: { ...holdLabels, heldBy: undefined } } : undefined;
 }
 
-/** Moves an original that another tool saved into the hold labels. From then on the workload is held like any other. */
-function adoptSavedSize({ workload, savedSize }: ObservedTarget): Write | undefined {
-  if (!savedSize || !workload || workload.holdLabels) return undefined;
-  const original = withReplicas(workload.size, savedSize.replicas);
-  const holdLabels = notingOldManifest(workload, { original, held: workload.size, heldBy: savedSize.holder });
-  return { role: 'workload', holdLabels };
+/**
+ * Moves an original that another tool saved into the hold labels. From then on the target is held like any other. The
+ * original is in a schedule's status, or in an annotation of the workload or its autoscaler.
+ */
+function adoptSavedSize(
+  target: ObservedTarget,
+  override: Override | undefined,
+  problem: Problem | undefined,
+): Write | undefined {
+  const { workload, autoscaler, savedSize, schedules } = target;
+  if (savedSize && workload && !workload.holdLabels)
+    return hold('workload', workload, withReplicas(workload.size, savedSize.replicas), savedSize.holder);
+  if (!workload?.details?.peerOriginal && !autoscaler?.details?.peerOriginal) return undefined;
+
+  // Labels with no schedule or override behind them would wake the target at once. It stays the other tool's until then.
+  const schedule = schedules.find(({ state, windows }) => state === 'active' && windows.length > 0);
+  const asker = schedule?.holder ?? (typeof override?.value === 'number' ? OVERRIDE_HOLDER : undefined);
+  const holder = problem ? undefined : asker;
+  return (
+    adoptAnnotation('workload', workload, holder) ??
+    holdBeneathPeersPause(target, holder) ??
+    adoptAnnotation('autoscaler', autoscaler, holder)
+  );
+}
+
+/**
+ * One write stores the original and removes the annotation, so the object always has one of the two. The annotation also
+ * goes from an object that is awake. Left there, it would wake the workload after its owner has stopped it.
+ */
+function adoptAnnotation(
+  role: Role,
+  object: ObservedObject | undefined,
+  holder: string | undefined,
+): Write | undefined {
+  if (!object?.details?.peerOriginal || (!object.holdLabels && holder === undefined)) return undefined;
+  const saved = originalUnderPeer(object);
+  if (!saved) return { role, dropsPeerOriginal: true };
+  const original = object.holdLabels ? originalOf(object) : saved;
+  return { ...hold(role, object, original, object.holdLabels?.heldBy ?? holder), dropsPeerOriginal: true };
+}
+
+/**
+ * A downscaler that pauses a ScaledObject saves nothing on the workload, whose zero would then pass for its owner's. It
+ * gets the ScaledObject's min as its original. This comes first, while the annotation still shows whose pause it is.
+ */
+function holdBeneathPeersPause(
+  { workload, autoscaler }: ObservedTarget,
+  holder: string | undefined,
+): Write | undefined {
+  if (holder === undefined || !workload || replicasOf(workload.size) !== 0) return undefined;
+  const bounds = autoscaler && boundsOf(originalUnderPeer(autoscaler));
+  if (!bounds?.min || bounds.paused !== false || replicasOf(originalOf(workload)) !== 0) return undefined;
+  return hold('workload', workload, withReplicas(workload.size, bounds.min), holder);
+}
+
+function hold(role: Role, object: ObservedObject, original: Size, heldBy: string | undefined): Write {
+  return { role, holdLabels: notingOldManifest(object, { original, held: object.size, heldBy }) };
 }
 
 /**

@@ -10,6 +10,9 @@ export const EXCLUDE_LABEL = 'tidewheel.dev/exclude';
 /** On a Namespace: the other namespaces whose schedules may scale its workloads. */
 export const ALLOW_FROM_ANNOTATION = 'tidewheel.dev/allow-from';
 
+/** The field manager under which kube-green puts a workload to sleep. */
+export const KUBE_GREEN_MANAGER = 'kube-green';
+
 /** Who owns one size field, according to `managedFields`. */
 export interface Ownership {
   readonly ours: boolean;
@@ -67,6 +70,8 @@ export interface KindDetails {
   readonly isActive?: boolean | undefined;
   /** On an autoscaler: it sizes another field of its workload than we do, such as a Prometheus's shards. */
   readonly scalesOtherField?: boolean | undefined;
+  /** The original that another tool has saved in an annotation. It is `stale` if it is known to be out of date. */
+  readonly peerOriginal?: Size | 'stale' | undefined;
 }
 
 /** A workload or an autoscaler, which is an HPA or a ScaledObject. A CronJob counts as a workload. */

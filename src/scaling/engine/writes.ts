@@ -24,6 +24,8 @@ export interface Write {
   readonly size?: Size | undefined;
   /** `null` removes them. */
   readonly holdLabels?: HoldLabels | null | undefined;
+  /** Also removes the annotation in which another tool saved an original. */
+  readonly dropsPeerOriginal?: boolean | undefined;
 }
 
 /** What an object should become. Without hold labels, its hold ends. */

@@ -100,6 +100,8 @@ function describeTargetProblem(problem: TargetProblem): string {
       return `${describeTarget(problem.object)} is left alone: ${problem.complaint}`;
     case 'CronRulesIgnored':
       return `${target} only runs or sleeps, so no cron rule applies to it. Use a ScalingSchedule.`;
+    case 'OriginalUnknown':
+      return `${target} was put to sleep by kube-green, so its size is unknown and it will not wake. Run "tidewheel import --from kube-green --apply -n ${problem.target.namespace}" while the SleepInfo exists, or set its size with kubectl edit.`;
     case 'BadStage':
       return `${target} has the label ${STAGE_LABEL}="${problem.label}", which is ignored. Write a whole number from 0 to ${MAX_STAGE}, first or last.`;
     case 'PercentageTooLarge':
