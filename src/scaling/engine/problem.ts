@@ -99,6 +99,8 @@ export type Problem =
   | DeletionProblem
   | { readonly reason: 'TargetKindInvalid'; readonly name: string; readonly cause: InvalidSpec }
   | { readonly reason: 'SelectorMatchesNothing'; readonly field: string }
+  /** A fallback cannot tell which of its targets other schedules name. */
+  | { readonly reason: 'SchedulesUnreadable' }
   | { readonly reason: 'BadOverride'; readonly label: string; readonly takesSize: boolean }
   | { readonly reason: 'CalendarExpiring' | 'CalendarExpired'; readonly calendar: string; readonly expiresAt: Instant };
 

@@ -45,6 +45,8 @@ export function describeProblem(problem: Problem): string {
       return `TargetKind "${problem.name}" is invalid, and is ignored. Its ${describeProblem(problem.cause)}`;
     case 'SelectorMatchesNothing':
       return `${problem.field} selects no target at present. If that is a surprise, check its kind and labels.`;
+    case 'SchedulesUnreadable':
+      return 'The operator cannot list every kind of schedule, so a fallback takes no new target: another schedule may name it. The operator’s /readyz says which kind, and why.';
     case 'BadOverride': {
       const values = problem.takesSize
         ? 'a size such as 6, awake, original or frozen'
