@@ -687,11 +687,6 @@ spec:
               required:
                 - timeZone
                 - targets
-              x-kubernetes-validations:
-                - rule: "size(dyn(self)) <= (has(self.timeZone) ? 1 : 0) + (has(self.calendar) ? 1 : 0) + (has(self.targets) ? 1 : 0) + (has(self.windows) ? 1 : 0) + (has(self.otherwise) ? 1 : 0) + (has(self.stageTimeout) ? 1 : 0) + (has(self.suspend) ? 1 : 0)"
-                  message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are timeZone, calendar, targets, windows, otherwise, stageTimeout, suspend
-                - rule: has(self.otherwise) || (has(self.windows) && size(self.windows) > 0)
-                  message: give at least one window, or otherwise
               properties:
                 timeZone:
                   type: string
@@ -852,7 +847,7 @@ spec:
                         nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                 windows:
-                  description: When to scale, and to what.
+                  description: When to scale, and to what. With none, the schedule only keeps fallbacks off its targets.
                   maxItems: 200
                   type: array
                   x-kubernetes-list-type: map
@@ -1047,11 +1042,18 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(0|(\d+(\.\d+)?[\s\v\pZ\x{FEFF}]*[dhms][a-z]*[\s\v\pZ\x{FEFF}]*)+)[\s\v\pZ\x{FEFF}]*$')
                       message: write a number and a unit, such as 90s, 5m or 1h30m
+                fallback:
+                  description: Applies only to the targets that no other schedule names.
+                  type: boolean
+                  nullable: true
                 suspend:
                   description: Stops acting. Targets stay as they are, their originals kept.
                   type: boolean
                   nullable: true
               x-kubernetes-preserve-unknown-fields: true
+              x-kubernetes-validations:
+                - rule: "size(dyn(self)) <= (has(self.timeZone) ? 1 : 0) + (has(self.calendar) ? 1 : 0) + (has(self.targets) ? 1 : 0) + (has(self.windows) ? 1 : 0) + (has(self.otherwise) ? 1 : 0) + (has(self.stageTimeout) ? 1 : 0) + (has(self.fallback) ? 1 : 0) + (has(self.suspend) ? 1 : 0)"
+                  message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are timeZone, calendar, targets, windows, otherwise, stageTimeout, fallback, suspend
             status:
               type: object
               properties:
@@ -1191,6 +1193,9 @@ spec:
                   type: array
                   items:
                     type: string
+                gaveWay:
+                  description: "On a fallback: how many of its targets it leaves to other schedules."
+                  type: integer
                 scalableKinds:
                   description: The kinds that "*" stands for.
                   type: array

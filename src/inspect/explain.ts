@@ -1,10 +1,11 @@
-import { hidesObjects } from '../scaling/cluster/index.js';
+import { hidesObjects, isExcluded } from '../scaling/cluster/index.js';
 import {
   badOverrideIn,
   badStageIn,
   type Decision,
   decide,
   describeTarget,
+  EXCLUDE_LABEL,
   forecast,
   nextChange,
   type ObservedObject,
@@ -148,7 +149,8 @@ function nextEntries(observed: ObservedTarget, now: Instant): NextEntry[] {
   return entries;
 }
 
-function* notesOn({ model }: Snapshot, { ref, workload, autoscaler, namespace }: ObservedTarget): Iterable<string> {
+function* notesOn({ model }: Snapshot, observed: ObservedTarget): Iterable<string> {
+  const { ref, workload, autoscaler, namespace } = observed;
   const labelled: [Pick<ObservedObject, 'labels'> | undefined, string][] = [
     [workload, 'workload'],
     [autoscaler, 'HPA'],
@@ -157,10 +159,13 @@ function* notesOn({ model }: Snapshot, { ref, workload, autoscaler, namespace }:
   for (const [object, name] of labelled) {
     const problem = object && badOverrideIn(object.labels, object === workload);
     if (problem) yield `On the ${name}: ${describeProblem(problem)}`;
+    if (isExcluded(object)) yield `Selectors skip it, because the ${name} has the label ${EXCLUDE_LABEL}.`;
   }
   const badStage = badStageIn(workload) ?? badStageIn(autoscaler);
   if (badStage) yield describeProblem(badStage);
   // These notes say why a schedule that seems meant for the target does not reach it.
+  for (const { key } of model.fallbacksGivingWay(observed))
+    yield `${key} is a fallback, and gives way because another schedule names this target.`;
   for (const schedule of model.schedules.all()) {
     const { targets } = model.resolveTargets(schedule);
     if (targets.some((target) => targetKey(target) === targetKey(ref))) continue;

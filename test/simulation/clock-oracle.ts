@@ -36,7 +36,16 @@ export function holderOf(server: Objects, object: any): any {
   });
 }
 
+/** The schedules that act on the workload. */
 export function schedulesFor(server: Objects, workload: any): any[] {
+  const naming = schedulesNaming(server, workload);
+  const claiming = naming.filter(({ metadata }) => !metadata.deletionTimestamp);
+  if (claiming.some(({ spec }) => !spec.fallback)) return naming.filter(({ spec }) => !spec.fallback);
+  const isLocal = ({ metadata }: any) => metadata.namespace === NAMESPACE;
+  return claiming.some(isLocal) ? naming.filter((each) => isLocal(each) || !each.spec.fallback) : naming;
+}
+
+function schedulesNaming(server: Objects, workload: any): any[] {
   const objects = [workload, server.get(`${HPA}/${workload.metadata.name}`)].filter(Boolean);
   const selects = ({ matchLabels }: any, object: any) =>
     !deletesVolumes(workload) && (!matchLabels || object.metadata.labels.tier === 'a');

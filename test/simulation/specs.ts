@@ -90,6 +90,7 @@ export function randomSpec(random: Random, kind: string, workloads: any[], now: 
     })),
     windows: random.several(1, 3, (index) => randomWindow(random, index, now)),
     otherwise: random.sometimes('otherwise', 20) ? randomAsk(random) : undefined,
+    fallback: random.sometimes('fallbacks', 20),
   };
 }
 

@@ -64,11 +64,19 @@ export function notifyScheduleChanged(
   { key, before, after }: ScheduleChange,
   listener: ModelListener | undefined,
 ): void {
-  const { matcher } = view;
+  const { matcher, schedules } = view;
   if (!listener) return;
-  for (const version of [before, after])
-    for (const ref of version ? matcher.resolveTargets(version).targets : []) listener.onTargetChanged(ref);
-  listener.onScheduleChanged(key);
+  const keys = new Set([key]);
+  // A fallback's status counts the targets that it leaves to this schedule.
+  const addFallback = (schedule: Schedule): unknown => schedule.fallback && keys.add(schedule.key);
+  for (const version of [before, after].filter((each) => each !== undefined)) {
+    const { targets, gaveWay } = matcher.resolveTargets(version);
+    for (const ref of [...targets, ...gaveWay]) {
+      listener.onTargetChanged(ref);
+      if (schedules.rules.hasFallbacks) matcher.forEachMatchingSchedule(ref, addFallback);
+    }
+  }
+  for (const each of keys) listener.onScheduleChanged(each);
 }
 
 export function notifyNamespaceChanged(

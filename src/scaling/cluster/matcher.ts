@@ -7,6 +7,7 @@ import {
   type NamespaceProblem,
   type ObservedNamespace,
   type ObservedObject,
+  type ObservedTarget,
   type Problem,
   type Schedule,
   type TargetRef,
@@ -15,9 +16,10 @@ import {
   targetKey,
 } from '../engine/index.js';
 import type { AccessTable } from './access.js';
+import { type Claims, givesWay } from './fallback.js';
 import { type ObjectStore, workloadOf } from './objects.js';
 import type { ScheduleStore } from './schedules.js';
-import { type Search, searchesIn, selectsNamespace } from './selectors.js';
+import { NO_SEARCHES, type Search, searchesIn, selectsNamespace } from './selectors.js';
 
 export interface MatcherOptions {
   /** Schedules in these namespaces reach every other. `*` is all. */
@@ -34,6 +36,8 @@ export interface MatcherOptions {
 export interface ResolvedTargets {
   /** Workloads, whether or not they exist. A named HPA stands for itself only while it is missing. */
   readonly targets: readonly TargetRef[];
+  /** The workloads that it names or selects and, being a fallback, leaves to other schedules. */
+  readonly gaveWay: readonly TargetRef[];
   /** The namespaces that it names or selects, and may not act in. */
   readonly denied: readonly NamespaceProblem[];
   /** The workloads that a selector matches and passes over. */
@@ -47,7 +51,17 @@ export interface Stores {
   readonly schedules: ScheduleStore;
   readonly namespaces: ReadonlyMap<string, ObservedNamespace>;
   readonly access: AccessTable;
+  /** Whether the operator cannot list some schedule that could act in the namespace. */
+  readonly operatorLacksSchedules: (namespace: string) => boolean;
 }
+
+/** The schedules that bear on one workload. */
+export interface Match extends Pick<ObservedTarget, 'schedules' | 'noLongerNamedBy'> {
+  /** The fallbacks that name it too, and do not act on it. */
+  readonly givingWay: readonly Schedule[];
+}
+
+const NONE: readonly Schedule[] = [];
 
 /** Answers from the model's stores, and keeps no state of its own. */
 export class Matcher {
@@ -90,14 +104,18 @@ export class Matcher {
     }
   }
 
-  /** The schedules that name or select the workload, and may act on it. */
-  schedulesFor(ref: TargetRef, workload: ObservedObject | undefined): Schedule[] {
-    const found: Schedule[] = [];
-    const selectable = !isExcluded(workload) && !reasonToSkip(workload);
-    this.forEachMatchingSchedule(ref, (schedule, bySelector) => {
-      if ((selectable || !bySelector) && !found.includes(schedule)) found.push(schedule);
-    });
-    return found;
+  /** `holder` is the schedule in the workload's held-by label. */
+  match(ref: TargetRef, workload: ObservedObject | undefined, holder: Schedule | undefined): Match {
+    const claims = this.#claimsOn(ref, workload, holder);
+    const named = claims.schedules;
+    const isFormer = holder && holder.state !== 'deleting' && !named.includes(holder) && this.stillHolds(holder, ref);
+    const all = (isFormer ? [...named, holder] : named).toSorted((a, b) => (a.key < b.key ? -1 : 1));
+    const givingWay = this.#stores.schedules.rules.hasFallbacks ? all.filter((each) => givesWay(each, claims)) : NONE;
+    return {
+      schedules: givingWay.length > 0 ? all.filter((each) => !givingWay.includes(each)) : all,
+      noLongerNamedBy: isFormer && !givingWay.includes(holder) ? holder.key : undefined,
+      givingWay,
+    };
   }
 
   resolveTargets(schedule: Schedule): ResolvedTargets {
@@ -136,10 +154,13 @@ export class Matcher {
       if (!targets.has(targetKey(ref)) && this.stillHolds(schedule, ref)) targets.set(targetKey(ref), ref);
     }
     for (const key of skipped.keys()) if (targets.has(key)) skipped.delete(key);
+    const gaveWay = schedule.fallback ? [...targets.values()].filter((ref) => this.#givesWayOn(schedule, ref)) : [];
+    for (const ref of gaveWay) targets.delete(targetKey(ref));
 
     const findDenied = (): NamespaceProblem[] => this.#deniedTo(schedule);
     return {
       targets: [...targets.values()],
+      gaveWay,
       skipped: [...skipped.values()],
       unlisted,
       // This runs the namespace selectors on every namespace, and only a status needs it.
@@ -157,12 +178,7 @@ export class Matcher {
     const { objects, access } = this.#stores;
     if (this.namespaceProblem(schedule.namespace, held.namespace)) return false;
     if (schedule.problem) return true;
-    const workload = objects.get(held);
-    if (
-      schedule.state !== 'active' ||
-      (isExcluded(workload) && schedule.targets.some(({ object }) => typeof object !== 'string'))
-    )
-      return false;
+    if (schedule.state !== 'active' || this.#isExcludedFrom(schedule, held)) return false;
     const lacksAutoscaler = objects.autoscalersOf(held).size === 0;
     return schedule.targets.some(({ type, namespace, object }) => {
       if (!access.serves(type) || (isAutoscalerKind(type) && lacksAutoscaler)) return true;
@@ -188,6 +204,32 @@ export class Matcher {
     return isNamed;
   }
 
+  #claimsOn(ref: TargetRef, workload: ObservedObject | undefined, holder: Schedule | undefined): Claims {
+    const schedules: Schedule[] = [];
+    const selectable = !isExcluded(workload) && !reasonToSkip(workload);
+    this.forEachMatchingSchedule(ref, (schedule, bySelector) => {
+      if ((selectable || !bySelector) && !schedules.includes(schedule)) schedules.push(schedule);
+    });
+    const inDoubt = !holder?.fallback && this.#stores.operatorLacksSchedules(ref.namespace);
+    return { namespace: ref.namespace, schedules, inDoubt };
+  }
+
+  #givesWayOn(schedule: Schedule, ref: TargetRef): boolean {
+    const { objects, schedules } = this.#stores;
+    const workload = objects.get(ref);
+    const labelled = [workload, ...objects.autoscalersOf(ref)].find((object) => object?.holdLabels);
+    return givesWay(schedule, this.#claimsOn(ref, workload, schedules.holderOf(labelled?.holdLabels)));
+  }
+
+  /** Whether an exclude label may be why the schedule's selectors do not find the workload. */
+  #isExcludedFrom({ targets }: Schedule, ref: TargetRef): boolean {
+    const inNamespace = isExcluded(this.#stores.namespaces.get(ref.namespace));
+    if (!inNamespace && !isExcluded(this.#stores.objects.get(ref))) return false;
+    return targets.some(
+      ({ object, namespace }) => typeof object !== 'string' || (inNamespace && typeof namespace !== 'string'),
+    );
+  }
+
   /** The namespaces whose schedules may act in this one. */
   #allowedIn(namespace: string): Iterable<string> {
     const { namespaces: watched, adminNamespaces = [], unwatchedFrom } = this.#options;
@@ -207,13 +249,17 @@ export class Matcher {
   }
 
   #searchesIn(schedule: Schedule, name: string): ReadonlyMap<string, Search> {
-    return searchesIn(schedule, name, this.#isSelectable(name) ? this.#stores.namespaces.get(name) : undefined);
+    const namespace = this.#stores.namespaces.get(name);
+    if (isExcluded(namespace)) return NO_SEARCHES;
+    return searchesIn(schedule, name, this.#isSelectable(name) ? namespace : undefined);
   }
 
   #deniedTo(schedule: Schedule): NamespaceProblem[] {
     const named = schedule.targets.map(({ namespace }) => namespace).filter((each) => typeof each === 'string');
     const all = named.length < schedule.targets.length ? [...this.#stores.namespaces.values()] : [];
-    const selected = all.filter((each) => selectsNamespace(schedule, each) && this.#isSelectable(each.name));
+    const selected = all.filter(
+      (each) => selectsNamespace(schedule, each) && this.#isSelectable(each.name) && !isExcluded(each),
+    );
     const names = new Set([...named, ...selected.map(({ name }) => name)]);
     return [...names].flatMap((name) => this.namespaceProblem(schedule.namespace, name) ?? []);
   }
@@ -226,8 +272,8 @@ export class Matcher {
   }
 }
 
-/** A workload's exclude label also keeps off a selector that comes by way of its HPA. */
-function isExcluded(object: ObservedObject | undefined): boolean {
+/** A workload's exclude label also keeps off a selector that comes by way of its HPA. A Namespace's covers all in it. */
+export function isExcluded(object: Pick<ObservedObject, 'labels'> | undefined): boolean {
   return object?.labels[EXCLUDE_LABEL]?.toLowerCase() === 'true';
 }
 

@@ -3,6 +3,7 @@ import { allowsVolumeDeletion, type ServedKind, STATEFUL_SET } from '../drivers/
 import {
   ANY_KIND,
   type Decision,
+  holdLabelsOf,
   type InvalidSpec,
   isAutoscaler,
   type ObservedNamespace,
@@ -89,16 +90,8 @@ export class ClusterModel {
     const object = this.#objects.get(ref);
     const workload = object && !isAutoscaler(object) ? this.withStatefulSet(object) : undefined;
     const { autoscaler, extraAutoscaler } = chooseAutoscalers(this.#objects.autoscalersOf(ref), this.#view.matcher);
-    const schedules = this.#view.matcher.schedulesFor(ref, workload);
-
     const holder = this.#schedules.holderOf(workload?.holdLabels ?? autoscaler?.holdLabels);
-    const heldButNotSelected =
-      holder &&
-      holder.state !== 'deleting' &&
-      !schedules.includes(holder) &&
-      this.#view.matcher.stillHolds(holder, ref);
-    if (heldButNotSelected) schedules.push(holder);
-    schedules.sort((a, b) => (a.key < b.key ? -1 : 1));
+    const { schedules, noLongerNamedBy } = this.#view.matcher.match(ref, workload, holder);
 
     const saver = schedules.find((schedule) => savedSizeIn(schedule, ref));
     const saved = saver && savedSizeIn(saver, ref);
@@ -109,10 +102,16 @@ export class ClusterModel {
       extraAutoscaler,
       namespace: this.#namespaces.get(ref.namespace),
       schedules,
-      noLongerNamedBy: heldButNotSelected ? holder.key : undefined,
+      noLongerNamedBy,
       savedSize: saved && { replicas: saved.replicas, holder: saver.holder },
       mayLackSchedules: this.mayLackSchedules(ref.namespace),
     };
+  }
+
+  /** The fallbacks that name the target, and leave it to other schedules. */
+  fallbacksGivingWay(target: ObservedTarget): readonly Schedule[] {
+    return this.#view.matcher.match(target.ref, target.workload, this.#schedules.holderOf(holdLabelsOf(target)))
+      .givingWay;
   }
 
   /** Some operators tell of their pods, and of deleting volumes, only through a StatefulSet of the same name. */
@@ -328,6 +327,9 @@ export class ClusterModel {
       schedules: this.#schedules,
       namespaces: this.#namespaces,
       access: this.#access,
+      // What a user may not list says nothing of what the operator may.
+      operatorLacksSchedules: (namespace: string): boolean =>
+        this.#options.writesToCluster === true && this.mayLackSchedules(namespace),
     };
     return { ...stores, matcher: new Matcher(stores, options) };
   }

@@ -19,6 +19,11 @@ export class RuleIndex {
   readonly #keys = new Map<string, Multimap<string, string>>();
   readonly #keysByKind = new Multimap<string, string>();
   readonly #outwardKeys = new Multimap<string, string>();
+  readonly #fallbackKeys = new Set<string>();
+
+  get hasFallbacks(): boolean {
+    return this.#fallbackKeys.size > 0;
+  }
 
   replace(before: Schedule | undefined, after: Schedule | undefined): void {
     if (before) this.#file('delete', before);
@@ -55,7 +60,8 @@ export class RuleIndex {
     return [...this.outwardNamespaces()].flatMap((namespace) => [...this.#outwardKeys.get(namespace)]);
   }
 
-  #file(action: 'add' | 'delete', { key, namespace, targets }: Schedule): void {
+  #file(action: 'add' | 'delete', { key, namespace, targets, fallback }: Schedule): void {
+    if (fallback) this.#fallbackKeys[action](key);
     const keys = this.#keys.get(namespace) ?? new Multimap<string, string>();
     for (const rule of targets) {
       keys[action](placeOf(rule), key);

@@ -20,7 +20,7 @@ interface Answers {
   readonly inNamed: Map<string, Searches>;
 }
 
-const NO_SEARCHES: Searches = new Map();
+export const NO_SEARCHES: Searches = new Map();
 /** Fewer selectors than this are quicker to try again than to remember. */
 const REMEMBER_FROM = 8;
 

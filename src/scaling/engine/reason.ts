@@ -19,6 +19,8 @@ export type Reason =
   | { readonly type: 'WokenOnce'; readonly schedule: Schedule; readonly replicas: number }
   /** None of its schedules is active. */
   | { readonly type: 'ScheduleInactive'; readonly schedule: Schedule }
+  /** Its schedules ask for nothing at any time, which is how a team opts out of a fallback. */
+  | { readonly type: 'NoWindows'; readonly schedule: Schedule }
   | { readonly type: 'WindowEndedEarly' | 'WindowKeepsOriginal' | 'WindowAsksOriginal'; readonly window: Window }
   | { readonly type: 'CronRun'; readonly schedule: ScheduleId; readonly rule: CronRule }
   | { readonly type: 'NoWindowOpen' | 'NoCronRunYet' | 'NoSchedule' | 'NoReadableSchedule' };
@@ -27,7 +29,8 @@ export type Reason =
 export function reasonForOwnSize(target: ObservedTarget, run: CronRun | undefined, now: Instant): Reason {
   const { schedules } = target;
   const active = schedules.filter(({ state }) => state === 'active');
-  if (active.length === 0) {
+  const [first] = active;
+  if (!first) {
     const [schedule] = schedules;
     if (schedule) return { type: 'ScheduleInactive', schedule };
     return { type: target.mayLackSchedules ? 'NoReadableSchedule' : 'NoSchedule' };
@@ -42,5 +45,8 @@ export function reasonForOwnSize(target: ObservedTarget, run: CronRun | undefine
 
   const last = run?.superseded === false ? run : latestRecordedRun(active);
   if (last) return { type: 'CronRun', schedule: last.schedule, rule: last.rule };
-  return { type: active.some(({ windows }) => windows.length > 0) ? 'NoWindowOpen' : 'NoCronRunYet' };
+  if (active.some(({ windows }) => windows.length > 0)) return { type: 'NoWindowOpen' };
+  return active.every(({ holdsTargets }) => holdsTargets)
+    ? { type: 'NoWindows', schedule: first }
+    : { type: 'NoCronRunYet' };
 }

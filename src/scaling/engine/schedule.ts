@@ -76,6 +76,8 @@ export interface Schedule extends ScheduleId {
   /** Absent if the schedule is invalid. */
   readonly zone?: Zone | undefined;
   readonly targets: readonly TargetRule[];
+  /** It acts only on the targets that no other schedule names. See cluster/fallback.ts. */
+  readonly fallback?: boolean | undefined;
   /** Whether its kind holds targets and gives their originals back. Cron rules only set sizes. */
   readonly holdsTargets: boolean;
   readonly windows: readonly Window[];

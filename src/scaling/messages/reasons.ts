@@ -86,6 +86,8 @@ function sentenceFor(reason: Reason, size: string): string {
       return `The last cron rule to run was "${reason.rule.name}" of ${reason.schedule.key}, for ${reason.rule.size}.`;
     case 'NoWindowOpen':
       return 'No window is open, so it has its own size.';
+    case 'NoWindows':
+      return `${reason.schedule.key} has no windows, so the target has its own size.`;
     case 'NoCronRunYet':
       return 'No cron rule has run yet, so it has its own size.';
     case 'NoSchedule':

@@ -38,8 +38,9 @@ export function outlookOf(schedule: Schedule, originals: Originals | undefined, 
   const { asked } = combineWindows(windows, originals, now);
   const last = latestRecordedRun([schedule]);
   const fromWindows = `${describeAsked(asked)}${asked ? ` (${asked.window.name})` : ''}`;
-  const current =
-    windows.length > 0 ? fromWindows : last && describeAt(`${last.rule.size}`, last.at, zone, last.rule.name);
+  const current = schedule.holdsTargets
+    ? fromWindows
+    : last && describeAt(`${last.rule.size}`, last.at, zone, last.rule.name);
   const open = asked !== undefined;
 
   const fruitless = fruitlessSearches.get(windows);

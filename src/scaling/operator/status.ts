@@ -86,6 +86,7 @@ export function statusOf(
     status: {
       ...common,
       ...own.fields,
+      gaveWay: schedule.fallback ? summary.gaveWay : undefined,
       scalableKinds,
       waiting: waiting.length > 0 ? waiting.slice(0, WAITS_KEPT) : undefined,
       scaleUps: scaleUps.length > 0 ? scaleUps : undefined,
@@ -116,7 +117,8 @@ function condition(stored: readonly Condition[] | undefined, update: ConditionUp
   );
 }
 
-function readyCondition({ state }: Schedule, { problems, notices, workloads, overridden }: Summary): ConditionUpdate {
+function readyCondition({ state }: Schedule, summary: Summary): ConditionUpdate {
+  const { problems, notices, workloads, overridden, gaveWay } = summary;
   const [first] = problems;
   if (first) {
     const more = problems.length > 1 ? ` (${problems.length - 1} more in status.problems)` : '';
@@ -127,12 +129,13 @@ function readyCondition({ state }: Schedule, { problems, notices, workloads, ove
   }
   const targets = `${workloads.length} target${workloads.length === 1 ? '' : 's'}`;
   const overrides = overridden > 0 ? ` An override label applies to ${overridden}.` : '';
+  const left = gaveWay > 0 ? ` It leaves ${gaveWay} more to other schedules.` : '';
   const skipped = notices[0] ? ` ${describeProblem(notices[0])}` : '';
   return {
     type: 'Ready',
     status: true,
     reason: 'OnSchedule',
-    message: `Following the schedule for ${targets}.${overrides}${skipped}`,
+    message: `Following the schedule for ${targets}.${left}${overrides}${skipped}`,
   };
 }
 

@@ -32,6 +32,8 @@ export interface Summary {
   /** Those that exist. */
   readonly workloads: readonly ObservedObject[];
   readonly overridden: number;
+  /** How many workloads a fallback leaves to other schedules. */
+  readonly gaveWay: number;
   /** These make it not Ready. */
   readonly problems: readonly Problem[];
   /** These are shown, and it stays Ready. */
@@ -88,6 +90,8 @@ export function summarize(schedule: Schedule, inputs: SummaryInputs, now: Instan
   const { heldKinds, unseen, mayHoldUnseen } = heldKindsOf(schedule, model, heldTargets, [...refs, ...unlisted]);
 
   const { denied } = resolved;
+  const left = resolved.gaveWay.map((ref) => model.observe(ref)).filter(({ workload }) => workload);
+  const inDoubt = left.some(({ mayLackSchedules, schedules }) => mayLackSchedules && schedules.length === 0);
   const problems: Problem[] = [];
   if (schedule.state === 'deleting') {
     const deleting = { reason: 'Deleting' } as const;
@@ -107,6 +111,7 @@ export function summarize(schedule: Schedule, inputs: SummaryInputs, now: Instan
     for (const problem of [
       schedule.problem ?? [],
       denied,
+      inDoubt ? { reason: 'SchedulesUnreadable' as const } : [],
       kindProblemsOf(schedule, model, unlisted, unseen),
       ofTargets,
     ].flat())
@@ -118,8 +123,12 @@ export function summarize(schedule: Schedule, inputs: SummaryInputs, now: Instan
   return {
     workloads: existing.flatMap(({ workload }) => workload ?? []),
     overridden: targets.filter(({ state }) => state?.overridden).length,
+    gaveWay: left.length,
     problems,
-    notices: [...skipped, ...(problems.length > 0 ? [] : selectorNotices(schedule, model, existing, skipped))],
+    notices: [
+      ...skipped,
+      ...(problems.length > 0 ? [] : selectorNotices(schedule, model, [...existing, ...left], skipped)),
+    ],
     holdsAny: held.length > 0,
     heldKinds,
     scalableKinds: scalableKindsOf(schedule, model),

@@ -39,7 +39,6 @@ export const COMPLAINT = {
   relativeSize: `write a number with no quotes, original, or a whole percentage from 0% to ${MAX_PERCENT}%`,
   orderedBounds: 'maxReplicas is below minReplicas. Raise it, or leave it out',
   emptyNamespace: 'the namespace is empty. Name one, or leave it out for the schedule’s own',
-  nothingAsked: 'give at least one window, or otherwise',
 } as const;
 
 const requirement = withRules(
@@ -165,22 +164,22 @@ const window = withRules(
   },
 );
 
-const spec = withRules(
-  z.object({
-    timeZone: zoneName.describe('An IANA name, such as Europe/Berlin.'),
-    calendar: shortName
-      .optional()
-      .describe('The Calendar that defines Workdays and RestDays. Default: Monday to Friday.'),
-    targets: z.array(scheduleTarget).min(1).max(MAX_TARGETS).describe('What to scale.'),
-    windows: listMap(z.array(window).max(200), 'name').optional().describe('When to scale, and to what.'),
-    otherwise: withRules(z.object(sizeFields), ...sizeRules)
-      .optional()
-      .describe('Sizes for when no window is open. Absent, targets get their originals.'),
-    stageTimeout: duration.optional().describe('How long a stage waits for the one before it. Default 10m.'),
-    suspend,
-  }),
-  { rule: 'has(self.otherwise) || (has(self.windows) && size(self.windows) > 0)', message: COMPLAINT.nothingAsked },
-);
+const spec = z.object({
+  timeZone: zoneName.describe('An IANA name, such as Europe/Berlin.'),
+  calendar: shortName
+    .optional()
+    .describe('The Calendar that defines Workdays and RestDays. Default: Monday to Friday.'),
+  targets: z.array(scheduleTarget).min(1).max(MAX_TARGETS).describe('What to scale.'),
+  windows: listMap(z.array(window).max(200), 'name')
+    .optional()
+    .describe('When to scale, and to what. With none, the schedule only keeps fallbacks off its targets.'),
+  otherwise: withRules(z.object(sizeFields), ...sizeRules)
+    .optional()
+    .describe('Sizes for when no window is open. Absent, targets get their originals.'),
+  stageTimeout: duration.optional().describe('How long a stage waits for the one before it. Default 10m.'),
+  fallback: z.boolean().optional().describe('Applies only to the targets that no other schedule names.'),
+  suspend,
+});
 
 function windowRule(field: string, test: (value: string) => string, fix: string): CelRule {
   return {

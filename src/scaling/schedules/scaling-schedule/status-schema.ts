@@ -26,6 +26,7 @@ export const statusSchema = commonStatus.extend({
     .array(z.string())
     .optional()
     .describe('The selectors that have labels. A patch that empties one makes the schedule invalid.'),
+  gaveWay: z.int().optional().describe('On a fallback: how many of its targets it leaves to other schedules.'),
   scalableKinds: z.array(z.string()).optional().describe('The kinds that "*" stands for.'),
   waiting: z.array(stageWait).optional().describe('The stages that others are waiting for.'),
   scaleUps: z.array(scaleUp).optional().describe('The last few scheduled scale-ups, latest first.'),

@@ -59,6 +59,7 @@ export function translateSchedule(object: Manifest<ScalingSchedule>, context: Tr
     problem,
     zone: value?.zone,
     targets: targets.flatMap((target) => target.value ?? []),
+    fallback: object.spec?.fallback === true,
     holdsTargets: true,
     windows: value && !problem ? value.windows : [],
     cronRules: [],
@@ -104,7 +105,6 @@ function readWindows(
   const spec = checkedSpec(ScalingSchedule, object);
   const { timeZone, calendar: name, windows: listed = [], otherwise } = spec;
   const stageTimeout = readLength('spec.stageTimeout', spec.stageTimeout);
-  if (listed.length === 0 && !otherwise) throw new SpecError('spec.windows', COMPLAINT.nothingAsked);
   refuseDuplicateNames('spec.windows', listed);
   const zone = zoneOf(timeZone, context);
   const found = name === undefined ? DEFAULT_CALENDAR : context.calendar(name);
