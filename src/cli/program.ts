@@ -8,6 +8,7 @@ import { addDashboardCommand } from './commands/dashboard.js';
 import { addDevCommand } from './commands/dev.js';
 import { addExplainCommand } from './commands/explain.js';
 import { addFreezeCommand } from './commands/freeze.js';
+import { addImportCommand } from './commands/import.js';
 import { addInitCommand } from './commands/init.js';
 import { addOverrideCommand } from './commands/override.js';
 import { addPlanCommand } from './commands/plan.js';
@@ -35,6 +36,7 @@ export function createProgram(): Command {
   addRestoreCommand(program);
   addUninstallHookCommand(program);
   addCalendarCommand(program);
+  addImportCommand(program);
   addDashboardCommand(program);
   addInitCommand(program);
   addCreateCommand(program);

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Tool } from '../../import/tools.js';
 import { type ClusterFlags, parseNamespaces, withClusterFlags } from '../flags.js';
 
 export interface NamespaceFlags extends ClusterFlags {
@@ -37,6 +38,16 @@ export interface PlanFlags extends NamespaceFlags {
   maxEntries?: number;
 }
 
+export interface ImportFlags extends NamespaceFlags {
+  from: Tool;
+  filename?: string[];
+  recursive?: boolean;
+  allNamespaces?: boolean;
+  apply?: boolean;
+  scheduleNamespace?: string;
+  timeZone?: string;
+}
+
 export interface RestoreFlags extends NamespaceFlags {
   allNamespaces?: boolean;
   dryRun?: boolean;
@@ -58,7 +69,7 @@ export function withNamespaceFlags(command: Command, help = 'the namespace (defa
   return withClusterFlags(command).option('-n, --namespace <name>', help, parseNamespace);
 }
 
-function parseNamespace(text: string): string {
+export function parseNamespace(text: string): string {
   const [name, ...more] = parseNamespaces(text);
   if (name === undefined || more.length > 0) throw new InvalidArgumentError('Name one namespace.');
   return name;

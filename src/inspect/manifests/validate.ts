@@ -9,7 +9,7 @@ const KEY = /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[a-zA-Z0-9]([-\w.]{0,61}[
 const LABEL_CHARACTERS = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 
 const key = z.string().regex(KEY);
-const metadata = z.object({
+export const metadataSchema = z.object({
   name: z.string().max(253).regex(SUBDOMAIN, 'Write lower-case letters, digits, "-" and ".", such as office-hours.'),
   namespace: z
     .string()
@@ -37,7 +37,7 @@ export function validate(kind: DefinedKind, document: ManifestDocument): InputPr
 }
 
 function validatorFor(kind: DefinedKind): Validator {
-  const schema = z.object({ metadata, spec: kind.definition.spec });
+  const schema = z.object({ metadata: metadataSchema, spec: kind.definition.spec });
   const { properties } = outlineOf(kind);
   const metadataOutline = { properties: Object.fromEntries(METADATA_FIELDS.map((name) => [name, {}])) };
   // A status that was exported along with the object is dropped on the way in.

@@ -11,7 +11,7 @@ export {
 } from './discovery.js';
 export type { ScalableKind, ServedKind, TargetObject } from './driver.js';
 export { SIZE_POINTER } from './field.js';
-export { valueAt } from './field-path.js';
+export { patchOfAll, pathOf, pointerOf, valueAt } from './field-path.js';
 export { isOwnedByKeda } from './keda.js';
 export { kindOfSpec, typeOf } from './kind-spec.js';
 export {

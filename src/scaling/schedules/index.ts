@@ -2,7 +2,7 @@ export { Calendar, MAX_CALENDAR_DATES } from './calendar/schema.js';
 export { translateCalendar } from './calendar/translate.js';
 export { scalingCrds } from './crds.js';
 export { CronHPA } from './cron-hpa/schema.js';
-export type { ChangeRecord, CommonStatus, ProblemDetail } from './fields.js';
+export { type ChangeRecord, type CommonStatus, MAX_TARGETS, type ProblemDetail } from './fields.js';
 export {
   SCHEDULE_BEHAVIOURS,
   SCHEDULE_KIND_NAMES,
