@@ -9,6 +9,7 @@ import { addDevCommand } from './commands/dev.js';
 import { addDiffCommand } from './commands/diff.js';
 import { addExplainCommand } from './commands/explain.js';
 import { addFreezeCommand } from './commands/freeze.js';
+import { addImportCommand } from './commands/import.js';
 import { addInitCommand } from './commands/init.js';
 import { addOverrideCommand } from './commands/override.js';
 import { addOverridesCommand } from './commands/overrides.js';
@@ -39,6 +40,7 @@ export function createProgram(): Command {
   addRestoreCommand(program);
   addUninstallHookCommand(program);
   addCalendarCommand(program);
+  addImportCommand(program);
   addDashboardCommand(program);
   addInitCommand(program);
   addCreateCommand(program);

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Tool } from '../../import/tools.js';
 import { type ClusterFlags, parseNamespaces, withClusterFlags } from '../flags.js';
 
 export interface NamespaceFlags extends ClusterFlags {
@@ -45,6 +46,16 @@ export interface DiffFlags
 
 export type OverridesFlags = NamespaceFlags & Pick<PlanFlags, 'allNamespaces' | 'output'>;
 
+export interface ImportFlags extends NamespaceFlags {
+  from: Tool;
+  filename?: string[];
+  recursive?: boolean;
+  allNamespaces?: boolean;
+  apply?: boolean;
+  scheduleNamespace?: string;
+  timeZone?: string;
+}
+
 export interface RestoreFlags extends NamespaceFlags {
   allNamespaces?: boolean;
   dryRun?: boolean;
@@ -66,7 +77,7 @@ export function withNamespaceFlags(command: Command, help = 'the namespace (defa
   return withClusterFlags(command).option('-n, --namespace <name>', help, parseNamespace);
 }
 
-function parseNamespace(text: string): string {
+export function parseNamespace(text: string): string {
   const [name, ...more] = parseNamespaces(text);
   if (name === undefined || more.length > 0) throw new InvalidArgumentError('Name one namespace.');
   return name;

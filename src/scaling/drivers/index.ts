@@ -11,7 +11,7 @@ export {
 } from './discovery.js';
 export type { ScalableKind, ServedKind, TargetObject } from './driver.js';
 export { SIZE_POINTER } from './field.js';
-export { valueAt } from './field-path.js';
+export { patchOfAll, pathOf, pointerOf, valueAt } from './field-path.js';
 export { isOwnedByKeda } from './keda.js';
 export { kindOfSpec, typeOf } from './kind-spec.js';
 export {
@@ -31,6 +31,7 @@ export {
 export { LAST_APPLIED, parseLastApplied } from './last-applied.js';
 export { FIELD_MANAGER, fieldsAt, isOurs, type ManagedEntry } from './managed-fields.js';
 export { ALLOW_VOLUME_DELETION_LABEL, allowsVolumeDeletion, observe } from './observe.js';
+export { DOWNSCALER_ORIGINAL, formatImportedOriginal, IMPORTED_ORIGINAL, sizeManagers } from './peer-originals.js';
 export { conditionOf, type StatusTest } from './pods.js';
 export {
   confirmSize,

@@ -76,6 +76,8 @@ export type TargetProblem = { readonly target: TargetRef } & (
   | { readonly reason: 'FieldUnreadable' | 'TargetNotScalable'; readonly object: TargetRef; readonly complaint: string }
   /** A cron rule needs a number of replicas, and the target only runs or sleeps. */
   | { readonly reason: 'CronRulesIgnored' }
+  /** kube-green has put it to sleep, so its zero is not its own size. */
+  | { readonly reason: 'OriginalUnknown' }
   | { readonly reason: 'BadStage'; readonly label: string }
   | { readonly reason: 'PercentageTooLarge'; readonly window: string }
   | { readonly reason: 'Contended'; readonly writer: string | undefined }
@@ -99,6 +101,8 @@ export type Problem =
   | DeletionProblem
   | { readonly reason: 'TargetKindInvalid'; readonly name: string; readonly cause: InvalidSpec }
   | { readonly reason: 'SelectorMatchesNothing'; readonly field: string }
+  /** A fallback cannot tell which of its targets other schedules name. */
+  | { readonly reason: 'SchedulesUnreadable' }
   | { readonly reason: 'BadOverride'; readonly label: string; readonly takesSize: boolean }
   | { readonly reason: 'CalendarExpiring' | 'CalendarExpired'; readonly calendar: string; readonly expiresAt: Instant };
 

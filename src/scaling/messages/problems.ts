@@ -45,6 +45,8 @@ export function describeProblem(problem: Problem): string {
       return `TargetKind "${problem.name}" is invalid, and is ignored. Its ${describeProblem(problem.cause)}`;
     case 'SelectorMatchesNothing':
       return `${problem.field} selects no target at present. If that is a surprise, check its kind and labels.`;
+    case 'SchedulesUnreadable':
+      return 'The operator cannot list every kind of schedule, so a fallback takes no new target: another schedule may name it. The operator’s /readyz says which kind, and why.';
     case 'BadOverride': {
       const values = problem.takesSize
         ? 'a size such as 6, awake, original or frozen'
@@ -100,6 +102,8 @@ function describeTargetProblem(problem: TargetProblem): string {
       return `${describeTarget(problem.object)} is left alone: ${problem.complaint}`;
     case 'CronRulesIgnored':
       return `${target} only runs or sleeps, so no cron rule applies to it. Use a ScalingSchedule.`;
+    case 'OriginalUnknown':
+      return `${target} was put to sleep by kube-green, so its size is unknown and it will not wake. Run "tidewheel import --from kube-green --apply -n ${problem.target.namespace}" while the SleepInfo exists, or set its size with kubectl edit.`;
     case 'BadStage':
       return `${target} has the label ${STAGE_LABEL}="${problem.label}", which is ignored. Write a whole number from 0 to ${MAX_STAGE}, first or last.`;
     case 'PercentageTooLarge':
