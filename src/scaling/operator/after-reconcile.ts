@@ -112,11 +112,13 @@ export function needsOwnershipRelease(target: ObservedTarget, decision: Decision
 /**
  * Whether the writes change what the next decision is made from. Our own writes start no reconcile, so these do:
  * - A schedule that no longer names the target counts only while it is the holder, and another may have taken over.
+ * - What an invalid schedule's target keeps is read from its hold labels.
  * - There may be another extra autoscaler to restore.
  * - A wake that stores no original changes the workload's own size from zero, and with it `original` and a percentage.
  */
 export function leavesMoreToDecide(target: ObservedTarget, { writes, desired, originals }: Decision): boolean {
-  if (target.noLongerNamedBy !== undefined && writes.length > 0) return true;
+  if ((target.noLongerNamedBy !== undefined || desired?.reason.type === 'HeldSizeKept') && writes.length > 0)
+    return true;
   return writes.some(
     ({ role, size, holdLabels }) =>
       role === 'extraAutoscaler' || (role === 'workload' && size && !holdLabels && desired && originals.replicas === 0),

@@ -33,6 +33,8 @@ export function isCurrent({ at, target, decision }: Prepared, model: ClusterMode
   if (target.workload?.scaleOnly || (decision.cronRun && decision.writes.length === 0)) return false;
   // This depends on the schedule's other targets, whose changes this target is not told of.
   if (target.noLongerNamedBy !== undefined) return false;
+  // A scale-up by hand is stored with the time at which it was found.
+  if (decision.desired?.scaleUp && decision.writes.length > 0) return false;
   return (
     objectsOf(target).every((object) => model.objects.get(object) === object) &&
     target.schedules.every((schedule) => model.schedules.get(schedule.key) === schedule)
