@@ -61,6 +61,8 @@ const targets = {
   frozenWithLabel: labels.FROZEN_WITH_LABEL,
   holdAnnotation: labels.SAVED_FIELDS_ANNOTATION,
   fieldManager: managers.FIELD_MANAGER,
+  kubeGreenManager: (await importSource('src/scaling/engine/target.ts')).KUBE_GREEN_MANAGER,
+  downscalerAnnotation: (await importSource('src/scaling/drivers/peer-originals.ts')).DOWNSCALER_ORIGINAL,
   copiesLiveSizes: managers.COPIES_LIVE_SIZES.source,
   appliesFiles: managers.APPLIES_FILES.source,
   kinds,

@@ -412,6 +412,22 @@ describe('under KEDA', () => {
     await scene.expectAsBefore();
   });
 
+  test('a workload that loses its labels while its ScaledObject stays paused still comes back at its size', async () => {
+    const object = scaledObject();
+    const scene = await useKindScene([object, deployment({ replicas: 3 })]);
+    await scene.create(schedule());
+    await scene.start();
+    await scene.object(object).toMatchObject(paused);
+    await scene.workload().toEqual([0, '3']);
+    await scene.stop();
+    // As after a wake that could not list ScaledObjects, once KEDA has taken the workload back to zero.
+    await scene.kubectl('label deploy/web tidewheel.dev/original- tidewheel.dev/held- tidewheel.dev/held-by-');
+
+    scene.clock.set(MORNING);
+    await scene.start();
+    await scene.expectAsBefore();
+  });
+
   test('a size is a floor, which idleReplicaCount does not undercut', async () => {
     const object = scaledObject({ idleReplicaCount: 0, minReplicaCount: 2, maxReplicaCount: 4 });
     const scene = await useKindScene([object, deployment({ replicas: 2 })]);

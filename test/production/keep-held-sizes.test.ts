@@ -258,6 +258,16 @@ test('a team that moves to server-side apply at night keeps its original at ever
   await expect.poll(() => [...originals]).toEqual(['4', '5']);
 });
 
+test('the zero of a scaler that is being replaced does not become the original', async () => {
+  const scene = await heldWeb(8);
+  await apply(scene, deployment({ replicas: 4 }));
+  const annotations = { 'downscaler/original-replicas': '8' };
+  await scene.patch('Deployment', 'web', { metadata: { annotations }, spec: { replicas: 0 } });
+  await scene.workload().toEqual([8, '4']);
+  await apply(scene, deployment({ replicas: 0 }), 'kube-green');
+  await scene.workload().toEqual([8, '4']);
+});
+
 test('a deploy keeps a size that an HPA or a person has set', async () => {
   const scene = await heldWeb(0);
   await scene.kubectl('scale deploy/web --replicas=7');

@@ -6,6 +6,7 @@ holdLabels:
   - tidewheel.dev/scaled-up
   - tidewheel.dev/cap
   - tidewheel.dev/old-manifest
+  - tidewheel.dev/workload-original
   - tidewheel.dev/uid
   - tidewheel.dev/saved-fields
   - tidewheel.dev/kept-by
@@ -14,6 +15,8 @@ keptByLabel: tidewheel.dev/kept-by
 frozenWithLabel: tidewheel.dev/frozen-with-workload
 holdAnnotation: tidewheel.dev/original-fields
 fieldManager: tidewheel
+kubeGreenManager: kube-green
+downscalerAnnotation: downscaler/original-replicas
 copiesLiveSizes: ^(argocd-|kustomize-controller$)
 appliesFiles: ^(helm|kubectl)
 kinds:

@@ -63,6 +63,11 @@ spec:
     # The operator and `tidewheel restore` write under this name, whatever their account.
     - name: another-writer
       expression: dyn(request).?options.?fieldManager.orValue('') != '{{ $table.fieldManager }}'
+    # A scaler that is being replaced may still run, and its zero is not the size that the owner wants.
+    - name: not-another-scaler
+      expression: >-
+        dyn(request).?options.?fieldManager.orValue('') != '{{ $table.kubeGreenManager }}'
+        && object.metadata.?annotations[?'{{ $table.downscalerAnnotation }}'].orValue('') == ''
     # An owner may have copied its own hold labels to the object, and must still be able to size it.
     - name: has-no-owner
       expression: size(oldObject.metadata.?ownerReferences.orValue([])) == 0

@@ -9,6 +9,7 @@ const HELD_BY_LABEL = 'tidewheel.dev/held-by';
 const SCALED_UP_LABEL = 'tidewheel.dev/scaled-up';
 const CAP_LABEL = 'tidewheel.dev/cap';
 const OLD_MANIFEST_LABEL = 'tidewheel.dev/old-manifest';
+const WORKLOAD_ORIGINAL_LABEL = 'tidewheel.dev/workload-original';
 /** The uid of the object that the other hold labels were written to. See `needsUidLabel`. */
 export const UID_LABEL = 'tidewheel.dev/uid';
 
@@ -35,6 +36,7 @@ export const HOLD_LABELS: readonly string[] = [
   SCALED_UP_LABEL,
   CAP_LABEL,
   OLD_MANIFEST_LABEL,
+  WORKLOAD_ORIGINAL_LABEL,
   UID_LABEL,
   SAVED_FIELDS_LABEL,
   KEPT_BY_LABEL,
@@ -66,6 +68,8 @@ export interface HoldLabels {
   readonly cap?: number | undefined;
   /** The last applied manifest already said 0 before we scaled to 0. So it is not a request to make 0 the original. */
   readonly oldManifest?: boolean | undefined;
+  /** On an autoscaler that we have paused: a second copy of its workload's original. See `recoverFromAutoscaler`. */
+  readonly workloadOriginal?: number | undefined;
 }
 
 /** As in a label: `3`, `2-10`, `2-10-paused` or `unset`. A switch is `true` while it is off, like a CronJob's `suspend`. */
@@ -116,6 +120,7 @@ export function readHoldLabels(labels: Labels, like: Size, mayBeUnset: boolean):
       scaledUp: parseScaleUp(labels[SCALED_UP_LABEL]),
       cap: like.type === 'replicas' ? parseCount(labels[CAP_LABEL]) : undefined,
       oldManifest: labels[OLD_MANIFEST_LABEL] === 'true' || undefined,
+      workloadOriginal: canPause(like) ? parseCount(labels[WORKLOAD_ORIGINAL_LABEL]) : undefined,
     }
   );
 }
@@ -133,6 +138,7 @@ export function holdLabelsPatch(
     [SCALED_UP_LABEL]: holdLabels?.scaledUp ? formatScaleUp(holdLabels.scaledUp) : null,
     [CAP_LABEL]: holdLabels?.cap?.toString() ?? null,
     [OLD_MANIFEST_LABEL]: holdLabels?.oldManifest ? 'true' : null,
+    [WORKLOAD_ORIGINAL_LABEL]: holdLabels?.workloadOriginal?.toString() ?? null,
     [UID_LABEL]: (holdLabels && uid) ?? null,
     [SAVED_FIELDS_LABEL]: holdLabels && savesFields ? 'true' : null,
     [FROZEN_WITH_LABEL]: null,
@@ -146,6 +152,7 @@ export function sameHoldLabels(a: HoldLabels | undefined, b: HoldLabels | undefi
     sameSize(a?.held, b?.held) &&
     a?.heldBy === b?.heldBy &&
     a?.cap === b?.cap &&
+    a?.workloadOriginal === b?.workloadOriginal &&
     !a?.oldManifest === !b?.oldManifest &&
     (a?.scaledUp && formatScaleUp(a.scaledUp)) === (b?.scaledUp && formatScaleUp(b.scaledUp))
   );

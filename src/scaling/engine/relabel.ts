@@ -12,7 +12,12 @@ export function writeToFixLabels(
   override: Override | undefined,
   problem: Problem | undefined,
 ): Write | undefined {
-  return claimCopiedLabels(target) ?? adoptSavedSize(target, override, problem) ?? migrateVersion1(target);
+  return (
+    claimCopiedLabels(target) ??
+    recoverFromAutoscaler(target) ??
+    adoptSavedSize(target, override, problem) ??
+    migrateVersion1(target)
+  );
 }
 
 /**
@@ -26,6 +31,16 @@ function claimCopiedLabels({ workload, schedules }: ObservedTarget): Write | und
   const holders = schedules.filter(({ holdsTargets }) => holdsTargets).map(({ holder }) => holder);
   const own = holders.length > 0 && [undefined, OVERRIDE_HOLDER, ...holders].includes(holdLabels.heldBy);
   return own ? { role: 'workload', holdLabels: { ...holdLabels, heldBy: undefined } } : undefined;
+}
+
+/**
+ * Our pause can outlast the workload's hold labels: the autoscaler could not be listed at the wake, or a dead process's
+ * pause arrived late. The autoscaler then takes the workload to zero, which would pass for its owner's size.
+ */
+function recoverFromAutoscaler({ workload, autoscaler }: ObservedTarget): Write | undefined {
+  const { workloadOriginal, heldBy } = autoscaler?.holdLabels ?? {};
+  if (!workloadOriginal || !workload || workload.holdLabels || replicasOf(workload.size) !== 0) return undefined;
+  return hold('workload', workload, withReplicas(workload.size, workloadOriginal), heldBy);
 }
 
 /**

@@ -57,7 +57,7 @@ export function writesFor(target: ObservedTarget, inputs: Inputs): { writes: Wri
   const toWorkload = workload && safe ? diffToWrites('workload', workload, safe) : [];
   if (!autoscaler || !originals.bounds) return { writes: toWorkload.concat(toExtra), keptVolumes };
 
-  const goal = autoscalerGoal(desired, originals.bounds);
+  const goal = autoscalerGoal(desired, originals.bounds, workload && !originals.unset ? originals.replicas : 0);
   const toAutoscaler = diffToWrites('autoscaler', autoscaler, goal);
   if (boundsOf(autoscaler.size)?.paused !== boundsOf(goal.size)?.paused) {
     const writes = aroundPause(workload, safe, toAutoscaler, boundsOf(goal.size)?.paused === true);
@@ -106,13 +106,16 @@ function originalSize({ size }: ObservedObject, { replicas, unset }: Originals):
   return withReplicas(size, unset ? undefined : replicas);
 }
 
-function autoscalerGoal(desired: Desired | undefined, original: Bounds): Goal {
+function autoscalerGoal(desired: Desired | undefined, original: Bounds, workloadOriginal: number): Goal {
   const own = withBounds(original);
   if (!desired || desired.reason.type === 'ScaleUp') return { size: own };
   if (!asksForZero(desired.size))
     return heldGoal(withBounds({ ...original, ...boundsUnder(desired.size, original) }), own, desired);
   // An HPA does nothing while its workload is at zero. If someone wakes that workload, it runs within its own bounds.
-  return original.paused === false ? heldGoal(withBounds({ ...original, paused: true }), own, desired) : { size: own };
+  if (original.paused !== false) return { size: own };
+  return heldGoal(withBounds({ ...original, paused: true }), own, desired, {
+    workloadOriginal: workloadOriginal || undefined,
+  });
 }
 
 function workloadGoal(workload: ObservedObject, autoscaler: ObservedObject | undefined, inputs: Inputs): Goal {

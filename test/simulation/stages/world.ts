@@ -8,16 +8,7 @@ import { KedaOracle } from './keda-oracle.js';
 import { type Direction, Member } from './member.js';
 import { type Objections, OrderOracle, TIMED_OUT } from './order-oracle.js';
 import { Pods } from './pods.js';
-import {
-  AUTOSCALER,
-  isWorker,
-  PAUSE,
-  randomMembers,
-  randomScaledObject,
-  randomSchedule,
-  stageOf,
-  timeoutOf,
-} from './specs.js';
+import { isWorker, PAUSE, randomMembers, randomScaledObject, randomSchedule, stageOf, timeoutOf } from './specs.js';
 
 /** One schedule whose targets have stages and pods. The oracles for sizes and originals apply here too. */
 export class StageWorld extends World {
@@ -76,8 +67,6 @@ export class StageWorld extends World {
   }
 
   override receive(request: WriteRequest, options?: { late?: boolean }): any {
-    // No guard spans two objects, so a dead process's pause could stop a worker that the next one has just released.
-    if (options?.late && request.key === AUTOSCALER && request.patch.metadata?.annotations?.[PAUSE]) return undefined;
     const answer = super.receive(request, options);
     for (const member of this.members) member.record();
     return answer;
