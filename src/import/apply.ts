@@ -7,20 +7,15 @@
 //
 // The operator then moves each annotation into hold labels, in one write, as it first holds the workload.
 
-import { createHash } from 'node:crypto';
 import { tryEach } from '../inspect/restore/scope.js';
-import { type Client, isKindNotServed, type Kind, type KubeObject, messageOf } from '../kube/index.js';
-import { isRecord, SCHEDULE_KINDS } from '../scaling/schedules/index.js';
+import { type Client, isKindNotServed, type Kind, messageOf } from '../kube/index.js';
+import { SCHEDULE_KINDS } from '../scaling/schedules/index.js';
+import { type Change, changesFor, namespacesOf, type Stored } from './changes.js';
 import type { Conversion, Manifest } from './conversion.js';
 import type { Findings } from './finding.js';
 import { subjectOf } from './objects/peer-object.js';
 
-/** On a schedule that `--apply` wrote: the tool, and a hash that tells whether someone has edited the spec since. */
-const IMPORTED_ANNOTATION = 'tidewheel.dev/imported';
-
 const FIELD_MANAGER = 'tidewheel-import';
-
-type Stored = KubeObject & { spec?: unknown };
 
 export interface Applying extends Pick<Conversion, 'findOriginals'> {
   readonly tool: string;
@@ -35,29 +30,14 @@ export async function applyImport(
   { tool, manifests, findOriginals, findings, onProgress }: Applying,
 ): Promise<void> {
   const client = base.with({ fieldManager: FIELD_MANAGER });
-  const stored = await listStored(client, manifests);
-  const markOf = (spec: unknown): string => `${tool}/${hashOf(spec)}`;
-  const isOurs = ({ metadata, spec }: Stored): boolean => metadata.annotations?.[IMPORTED_ANNOTATION] === markOf(spec);
-
-  const steps = manifests.map((manifest) => {
-    const before = stored.get(subjectOf(manifest));
-    const isDone =
-      before !== undefined && !before.metadata.deletionTimestamp && hashOf(before.spec) === hashOf(manifest.spec);
-    return { manifest, before, isDone };
-  });
-  const taken = steps.filter(
-    ({ before, isDone }) => before && !isDone && (!isOurs(before) || before.metadata.deletionTimestamp),
-  );
-  if (taken.length > 0) {
-    const names = taken.map(({ manifest }) => subjectOf(manifest)).join('\n');
+  const changes = changesFor(tool, manifests, await listStored(client, manifests), findings);
+  const refused = changes.filter(({ type }) => type === 'refused').map(({ manifest }) => subjectOf(manifest));
+  if (refused.length > 0) {
     throw new Error(
-      `Nothing was written. These exist, and were made by someone else, were edited since their import, or are being deleted. Delete them, or import without --apply and rename the schedules:\n${names}`,
+      `Nothing was written, since these names are taken. Each was made by someone else, has been edited, has other targets with other hours, or is being deleted. Import without --apply, and rename or merge the schedules.\n${refused.join('\n')}`,
     );
   }
-  reportEarlierImports(tool, stored, manifests, findings);
-  const imported = new Set(
-    steps.flatMap(({ manifest, before }) => (before ? placedTargets(manifest).map(({ namespace }) => namespace) : [])),
-  );
+  const imported = new Set(changes.flatMap(({ type, manifest }) => (type === 'created' ? [] : namespacesOf(manifest))));
   const carryOvers = (await findOriginals?.(client, imported)) ?? [];
 
   await allOrThrow(carryOvers, async (carryOver) => {
@@ -65,14 +45,14 @@ export async function applyImport(
     if (done) onProgress(done);
   });
   // A target that moves to a new schedule is named by that before it leaves the old one, so it does not wake in between.
-  const turnOf = ({ manifest, before }: (typeof steps)[number]): number =>
-    ('fallback' in manifest.spec ? 2 : 0) + (before ? 1 : 0);
+  const turnOf = ({ type, manifest }: Change): number =>
+    ('fallback' in manifest.spec ? 2 : 0) + (type === 'created' ? 0 : 1);
   for (const turn of [0, 1, 2, 3]) {
     await allOrThrow(
-      steps.filter((step) => turnOf(step) === turn),
-      async ({ manifest, before, isDone }) => {
-        if (!isDone) await write(client, manifest, before, markOf(manifest.spec));
-        onProgress(`${subjectOf(manifest)} ${isDone ? 'unchanged' : before ? 'updated' : 'created'}`);
+      changes.filter((change) => turnOf(change) === turn),
+      async (change) => {
+        await write(client, change);
+        onProgress(`${subjectOf(change.manifest)} ${change.type}`);
       },
     );
   }
@@ -106,56 +86,11 @@ async function listStored(client: Client, manifests: readonly Manifest[]): Promi
   return new Map(items.flat());
 }
 
-/** An update carries the version that was checked, so it cannot overwrite an edit that came in between. */
-async function write(client: Client, manifest: Manifest, before: Stored | undefined, mark: string): Promise<void> {
-  const annotations = { ...before?.metadata.annotations, [IMPORTED_ANNOTATION]: mark };
-  const object: Stored = {
-    ...manifest,
-    metadata: { ...before?.metadata, ...manifest.metadata, annotations },
-  } as Stored;
+async function write(client: Client, { type, manifest, object }: Change): Promise<void> {
   try {
-    await (before ? client.update(kindOf(manifest), object) : client.create(kindOf(manifest), object));
+    if (type === 'created') await client.create(kindOf(manifest), object);
+    if (type === 'updated') await client.update(kindOf(manifest), object);
   } catch (error) {
     throw new Error(`${subjectOf(manifest)}: ${messageOf(error)}`);
   }
-}
-
-/** A schedule's name may follow its hours, so one from before a change of the hours is not replaced. */
-function reportEarlierImports(
-  tool: string,
-  stored: ReadonlyMap<string, Stored>,
-  manifests: readonly Manifest[],
-  findings: Findings,
-): void {
-  const current = new Set(manifests.map(subjectOf));
-  const holders = new Map(
-    manifests.flatMap((each) => placedTargets(each).map((target) => [hashOf(target), subjectOf(each)])),
-  );
-  for (const [subject, schedule] of stored) {
-    if (current.has(subject) || !schedule.metadata.annotations?.[IMPORTED_ANNOTATION]?.startsWith(`${tool}/`)) continue;
-    const [detail] = placedTargets(schedule).flatMap((target) => holders.get(hashOf(target)) ?? []);
-    if (detail) findings.add({ reason: 'EarlierImport', subject, detail });
-  }
-}
-
-/** A schedule's targets, each with its namespace. */
-function placedTargets({
-  metadata: { namespace = '' },
-  spec,
-}: {
-  metadata: { namespace?: string };
-  spec?: unknown;
-}): { namespace: string }[] {
-  const targets: unknown[] = isRecord(spec) && Array.isArray(spec.targets) ? spec.targets : [];
-  return targets.filter(isRecord).map((target) => ({ namespace, ...target }));
-}
-
-/** The server returns fields in an order of its own. */
-function hashOf(value: unknown): string {
-  const sorted = (_: string, each: unknown): unknown =>
-    isRecord(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each;
-  return createHash('sha256')
-    .update(JSON.stringify(value ?? null, sorted))
-    .digest('hex')
-    .slice(0, 16);
 }

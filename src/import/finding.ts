@@ -65,6 +65,7 @@ const WARNINGS = [
   'YearIgnored',
   'MidnightExcluded',
   'EarlierImport',
+  'TargetsKept',
 ] as const;
 
 export type FindingReason = (typeof LOSSES)[number] | (typeof WARNINGS)[number];

@@ -95,6 +95,7 @@ const SENTENCES: Readonly<Record<FindingReason, (detail: string) => string>> = {
   YearIgnored: () => 'It runs on the next such day, whatever its year, as it does under Alibaba’s controller.',
   MidnightExcluded: () =>
     'Alibaba’s controller also skips a run between 00:00 and 01:00 earlier in the month of an excluded day. Tidewheel runs it.',
+  TargetsKept: () => 'It has targets that this import did not find. They stay, so remove any that should not be there.',
   EarlierImport: (schedule) =>
     `An earlier import made it, and it shares a target with ${schedule}. Delete it if its hours are out of date.`,
 };

@@ -8,6 +8,11 @@ import { type Hours, withUniqueNames } from './hours.js';
 
 const MAX_NAME_LENGTH = 200;
 
+interface Draft {
+  readonly name: string;
+  readonly spec: ScalingSchedule['spec'];
+}
+
 /**
  * Each schedule is in the namespace of its targets, where it needs nobody's permission, or else all are in `home`.
  * Fallbacks come last, so that whoever creates these in order puts no exception to sleep on the way.
@@ -17,7 +22,7 @@ export function schedulesOf(assignments: readonly Assignment[], home: string | u
   for (const each of assignments)
     groups.add(JSON.stringify([home ?? each.namespace, Boolean(each.fallback), each.hours]), each);
 
-  const drafts = new Multimap<string, { name: string; spec: ScalingSchedule['spec'] }>();
+  const drafts = new Multimap<string, Draft>();
   for (const key of groups.keys()) {
     const members = [...groups.get(key)];
     const [{ hours, fallback, name: wanted, namespace: first }] = members as [Assignment];
@@ -40,9 +45,11 @@ export function schedulesOf(assignments: readonly Assignment[], home: string | u
       drafts.add(namespace, { name, spec });
     }
   }
+  // Of two with one name, the fallback keeps it.
+  const isFallback = ({ spec }: Draft): number => Number(spec.fallback ?? false);
   return [...drafts.keys()].flatMap((namespace) =>
-    withUniqueNames([...drafts.get(namespace)])
-      .sort((a, b) => Number(a.spec.fallback ?? false) - Number(b.spec.fallback ?? false))
+    withUniqueNames([...drafts.get(namespace)].sort((a, b) => isFallback(b) - isFallback(a)))
+      .sort((a, b) => isFallback(a) - isFallback(b))
       .map(
         ({ name, spec }): Manifest => ({
           apiVersion: apiVersionOf(ScalingSchedule),
@@ -58,6 +65,11 @@ export function schedulesOf(assignments: readonly Assignment[], home: string | u
 function nameOf({ windows: [first] = [], otherwise }: Hours): string {
   if (!first) return otherwise ? (otherwise.replicas === 0 ? 'always-asleep' : 'always-small') : 'not-scheduled';
   const { name, days, start, end } = first;
-  const words = [name, days, start, end].filter(Boolean).join('-').toLowerCase().replaceAll(':', '');
+  const small = [otherwise, first].map((size) => size?.maxReplicas ?? size?.minReplicas).find(Boolean);
+  const words = [name, days, start, end, small && `down-to-${small}`]
+    .filter(Boolean)
+    .join('-')
+    .toLowerCase()
+    .replaceAll(':', '');
   return words.replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '') || 'imported';
 }

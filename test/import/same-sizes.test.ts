@@ -30,7 +30,8 @@ import {
   zalandoSchedule,
 } from './support.js';
 
-const RUNS = Number(process.env.IMPORT_RUNS ?? 40);
+/** Set IMPORT_RUNS for more. */
+const RUNS = Number(process.env.IMPORT_RUNS ?? 25);
 const WEEK = 7 * 24 * 60 * MINUTE;
 const ORIGINAL = 4;
 

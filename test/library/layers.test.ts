@@ -37,6 +37,10 @@ test('tidewheel/testing loads nothing of the operator', async () => {
   expect(['common', 'kube', 'runtime', 'testing']).toEqual(expect.arrayContaining((await importsOf('testing')).layers));
 });
 
+test('import loads nothing of the scheduler, the dashboard or the command line', async () => {
+  expect((await importsOf('import')).layers).toEqual(['common', 'import', 'inspect', 'kube', 'runtime', 'scaling']);
+});
+
 test('the build refuses to load a package with import(), which would lose a CommonJS package’s names', async () => {
   const stdin = { contents: "await import('yaml');", resolveDir: ROOT };
   await expect(build({ ...nodeBundle, stdin, write: false, logLevel: 'silent' })).rejects.toThrow('"yaml" statically');

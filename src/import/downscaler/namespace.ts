@@ -11,7 +11,10 @@ import {
 import {
   boundsOf,
   describeTarget,
+  fieldsOf,
+  isRaised,
   type ObservedObject,
+  ORIGINAL_LABEL,
   originalUnderPeer,
   replicasOf,
   targetKey,
@@ -99,7 +102,15 @@ function takesSelector(resource: Resource, { namespace, members }: NamespaceCont
   if (!isScaledByTidewheel || isAutoscalerKind(type) || resources?.has(name) === false) return false;
   if (namespace?.isContext && members.every(({ object }) => object.isContext)) return false;
   if (type.id === DEPLOYMENT.id || (resources && !isCustom(type))) return true;
-  return members.some((each) => each.resource === resource && (resources || isAnnotated(each.object)));
+  return members.some((each) => each.resource === resource && (resources || showsDownscaler(each.object)));
+}
+
+/**
+ * Without its flags, only annotations show that the downscaler acts on a kind other than Deployments. Hold labels take
+ * the place of one, so they count too.
+ */
+function showsDownscaler(object: PeerObject): boolean {
+  return isAnnotated(object) || object.metadata.labels?.[ORIGINAL_LABEL] !== undefined;
 }
 
 function wasScaled({ metadata }: PeerObject): boolean {
@@ -109,8 +120,9 @@ function wasScaled({ metadata }: PeerObject): boolean {
 function planMembers(content: NamespaceContent, shared: Annotated, planner: Planner, findings: Findings): Member[] {
   const { instance } = planner;
   const { resources, grammar } = instance;
-  // Without the flags, only annotations show that the downscaler acts on a kind other than Deployments.
-  const evident = new Set(content.members.filter(({ object }) => isAnnotated(object)).map(({ resource }) => resource));
+  const evident = new Set(
+    content.members.filter(({ object }) => showsDownscaler(object)).map(({ resource }) => resource),
+  );
   const members: Member[] = [];
   for (const { resource, object } of content.members) {
     const report = findings.about(subjectOf(object));
@@ -118,7 +130,7 @@ function planMembers(content: NamespaceContent, shared: Annotated, planner: Plan
     const isIncluded = resources?.has(resource.name) ?? (resource.type.id === DEPLOYMENT.id || evident.has(resource));
     if (!isIncluded && values.size > 0) report({ reason: 'KindNotIncluded', detail: resource.name });
     const seen = observed(resource.type, object);
-    const isAwake = !originalUnderPeer(seen) && !seen.holdLabels;
+    const isAwake = !fieldsOf(seen.size).some((field) => isRaised(ownSizeOf(seen), seen.size, field));
     const isManaged = isIncluded && !isSkipped(object, seen, instance, report);
     const plan = isManaged ? planner.planFor(resource.type, { values, report }, shared, isAwake) : NO_PLAN;
     const isOperator = plan.hours !== undefined && seen.labels['app.kubernetes.io/name'] === 'tidewheel';

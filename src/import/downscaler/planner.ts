@@ -61,7 +61,8 @@ export class Planner {
       const rules = (grammar.dialect === 'python' ? pythonRules : goRules)([workload, namespace, ...scopes], grammar);
       const { downtimeReplicas } = rules;
       const asleep = this.#sizeAsleep(type, downtimeReplicas);
-      const hours = asleep && hoursOfTimeline(timelineOf(rules, isAwakeNow, this.#now, report), asleep);
+      const timeline = asleep && timelineOf(rules, isAwakeNow, this.#now, report);
+      const hours = asleep && timeline && hoursOfTimeline(timeline, asleep);
       return { hours, key: JSON.stringify(hours) ?? '', downtimeReplicas };
     } catch (error) {
       if (error instanceof LeftOut) report(error.remark);

@@ -22,8 +22,8 @@ export interface Timeline {
   readonly eras: readonly Era[];
 }
 
-/** `isAwakeNow` goes on for as long as the rules leave the workload as it is. */
-export function timelineOf(rules: Rules, isAwakeNow: boolean, now: Instant, report: Report): Timeline {
+/** `isAwakeNow` goes on for as long as the rules leave the workload as it is. Undefined if they always do. */
+export function timelineOf(rules: Rules, isAwakeNow: boolean, now: Instant, report: Report): Timeline | undefined {
   const spans = rules.specs.flatMap((spec) => spec ?? []);
   const weekly = spans.filter((span) => span.type === 'weekly');
   const zone = weekly[0]?.zone ?? parseZone('UTC');
@@ -46,6 +46,7 @@ export function timelineOf(rules: Rules, isAwakeNow: boolean, now: Instant, repo
 
   const eras: Era[] = [];
   let wasAwake = isAwakeNow;
+  let everDecides = false;
   for (const [index, from] of [-Infinity, ...bounds].entries()) {
     const until = bounds[index] ?? Infinity;
     const at = Math.max(from, now);
@@ -57,6 +58,7 @@ export function timelineOf(rules: Rules, isAwakeNow: boolean, now: Instant, repo
     );
     for (const remark of clockChangeRemarks(zone, now, (change) => mayDiffer(asked, change))) report(remark);
 
+    everDecides ||= asked.some(({ value }) => value !== undefined);
     const awake = carriedForward(asked, wasAwake);
     // An era that begins between two periods keeps the size that the era before has left, until its first period.
     const decidesAt = from === -Infinity ? from : Math.min(firstDecision(asked, from, zone), until);
@@ -66,7 +68,7 @@ export function timelineOf(rules: Rules, isAwakeNow: boolean, now: Instant, repo
     if (until < Infinity)
       wasAwake = valueIn(eras.at(-1)?.awake ?? [], minuteOfWeek(zone.wallTimeAt(until - 1))) ?? wasAwake;
   }
-  return { zone, eras };
+  return everDecides ? { zone, eras } : undefined;
 }
 
 function append(eras: Era[], era: Era): void {

@@ -43,6 +43,18 @@ test('calendar makes a Calendar whose holiday plan -f leaves out', async () => {
   expect(openings.map(({ at }) => at)).toEqual(['2027-01-04T08:00:00Z', '2027-01-06T08:00:00Z']);
 });
 
+const SLEEP_INFO = `apiVersion: kube-green.com/v1alpha1
+kind: SleepInfo
+metadata: { name: nights }
+spec: { weekdays: "1-5", sleepAt: "20:00", wakeUpAt: "08:00" }
+`;
+
+test('import prints a schedule that plan -f takes', async () => {
+  const input = await tidewheel('import --from=kube-green --filename=-', { ...OFFLINE, input: SLEEP_INFO });
+  const plan = await tidewheel('plan -f - --from=2027-01-04 --to=1d --time-zone=UTC', { ...OFFLINE, input });
+  expect(plan).toMatch(/2027-01-04 08:00 .* awake \(ScalingSchedule\/nights\)/);
+});
+
 test('init and create api write a project that carries the library', async () => {
   const parent = temporaryFolder();
   await tidewheel('init guestbook --domain=example.com', { ...OFFLINE, cwd: parent });
