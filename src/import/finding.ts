@@ -46,6 +46,7 @@ const WARNINGS = [
   'UnknownKey',
   'IgnoredKey',
   'KindNotIncluded',
+  'NamespaceNotWatched',
   'EmptySpan',
   'NightNeverMatches',
   'BadExcludeUntil',

@@ -49,7 +49,8 @@ const SENTENCES: Readonly<Record<FindingReason, (detail: string) => string>> = {
   NotAlternating: () =>
     'Its start and end do not take turns, and do not repeat weekly. No window says that, so the ScaledObject is left out.',
   LongCooldown: () => 'Tidewheel scales down as soon as a window closes. Move the window’s end later by this much.',
-  ScheduleNotFound: (schedule) => `${schedule} was not found, so this metric is left out. Add it, or correct the name.`,
+  ScheduleNotFound: (schedule) =>
+    `${schedule} is missing or cannot be read, so this metric is left out. Add it, or correct it.`,
   AutoscalerNotInFiles: () =>
     'No HPA in the files uses it, so its targets and sizes are unknown. Add the HPAs with -f.',
   CountsFromMidnight: () => 'Tidewheel counts this interval from midnight, and not from the start of a process.',
@@ -68,6 +69,8 @@ const SENTENCES: Readonly<Record<FindingReason, (detail: string) => string>> = {
   IgnoredKey: () => 'This downscaler does not read that key there, so it has no effect.',
   KindNotIncluded: (resource) =>
     `The downscaler ignores it, since --include-resources lacks ${resource}. So it is left out.`,
+  NamespaceNotWatched: () =>
+    'The downscaler’s flags keep it out of this namespace, so the annotations there are left out.',
   EmptySpan: () => 'It does not end after it starts, so it never matches.',
   NightNeverMatches: () =>
     'The Python downscaler never matches a span that crosses midnight, and so the schedule ignores it too. Split it at 24:00.',
@@ -86,7 +89,7 @@ const SENTENCES: Readonly<Record<FindingReason, (detail: string) => string>> = {
   ActiveUntilEnd: () =>
     'Its start and end do not take turns. KEDA counts it as active whenever an end comes next, and so do the windows.',
   NeedsMinReplicas: () =>
-    'Set its minReplicaCount to 1 before you remove its cron triggers. KEDA refuses 0 beside only cpu and memory triggers.',
+    'Apply its manifest with minReplicaCount: 1 as you remove its cron triggers. KEDA refuses 0 beside only cpu and memory triggers.',
   Cooldown: () => 'Tidewheel scales down as soon as a window closes, without this delay.',
   CutAtMidnight: () => 'Zalando’s adapter never continues a span past midnight, and so neither does the window.',
   DefaultZoneUsed: (zone) => `This is no time zone, so ${zone} applies, as it does in the adapter.`,

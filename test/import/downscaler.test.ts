@@ -151,6 +151,7 @@ const withOffice = (object: any) => ({
 test.each([
   ['EmptySpan', [web({ uptime: 'Mon-Fri 20:00-20:00 UTC' })]],
   ['NightNeverMatches', [web({ downtime: 'Mon-Fri 20:00-08:00 UTC' })]],
+  ['NamespaceNotWatched', [namespaceWith({ uptime: OFFICE }, 'kube-system')]],
   ['UnknownKey', [web({ uptme: OFFICE })]],
   ['IgnoredKey', [web({ 'force-uptime': 'true' })]],
   ['BadExcludeUntil', [web({ uptime: OFFICE, 'exclude-until': '2027-06-01T00:00:00+02:00' })]],

@@ -325,7 +325,9 @@ test('a zero from kube-green is reported, and --apply gives the size to a worklo
     .status('ScalingSchedule', 'nights')
     .toMatchObject(notReady('OriginalUnknown', /kube-green, so its size is unknown/));
 
-  expect(await run(scene, 'import --from=kube-green --apply')).toMatchObject({
+  // The manifests in Git have the sizes by day.
+  const files = [sleepInfo({ suspendCronJobs: true }), deployment({ replicas: 3 })].map((each) => JSON.stringify(each));
+  expect(await run(scene, 'import --from=kube-green --apply -f -', files.join('\n---\n'))).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('web will wake at 3'),
   });

@@ -143,6 +143,7 @@ test('a manifest that the API server would refuse ends the import, with its plac
   await expect(imported('kube-green', [sleepInfo({ weekdays: 5 })])).rejects.toThrow(
     /^input.json:1: spec.weekdays: 5 is not text/,
   );
+  await expect(imported('kube-green', [{ ...sleepInfo(), kind: 'sleepinfo' }])).rejects.toThrow('Write SleepInfo');
   await expect(imported('kube-downscaler', [deployment({ name: 'a; reboot' })])).rejects.toThrow('metadata.name');
 });
 

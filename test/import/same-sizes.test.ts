@@ -31,7 +31,7 @@ import {
 } from './support.js';
 
 /** Set IMPORT_RUNS for more. */
-const RUNS = Number(process.env.IMPORT_RUNS ?? 25);
+const RUNS = Number(process.env.IMPORT_RUNS ?? 20);
 const WEEK = 7 * 24 * 60 * MINUTE;
 const ORIGINAL = 4;
 

@@ -28,8 +28,7 @@ export function nextSteps(
   const notes = onlyNamespace
     ? [`Only namespace ${onlyNamespace} was read. Add -n NAME or -A for others, or -f for files.`]
     : [];
-  if (manifests.length === 0)
-    return [`There is nothing to import from ${tool}.`, ...notes].map((note) => `note: ${note}`);
+  if (manifests.length === 0) return [`Nothing was imported from ${tool}.`, ...notes].map((note) => `note: ${note}`);
 
   const targets = manifests.flatMap(targetsOf);
   const types = targets.flatMap(({ kind, apiVersion }) => targetType(kind, apiVersion) ?? []);

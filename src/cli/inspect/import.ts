@@ -30,11 +30,8 @@ export async function runImport(flags: ImportFlags): Promise<void> {
   const withCluster = async (client: Client, namespace: string): Promise<Import> => {
     const files = inputs && new FileObjects(inputs, namespace);
     onlyNamespace = files || flags.allNamespaces ? undefined : namespace;
-    const cluster = new ClusterObjects(
-      client,
-      findings,
-      files ? [...files.namespaces] : onlyNamespace ? [namespace] : undefined,
-    );
+    const namespaces = flags.allNamespaces ? undefined : [...(files?.namespaces ?? [namespace])];
+    const cluster = new ClusterObjects(client, findings, namespaces);
     files?.addContext(cluster);
     const result = await convert(files ?? cluster);
     if (apply) await applyImport(client, { ...result, tool, findings, onProgress: (line) => void printLines([line]) });
@@ -46,6 +43,7 @@ export async function runImport(flags: ImportFlags): Promise<void> {
       : await withClient(flags, withCluster);
 
   if (!apply) await write(result.manifests.map((manifest, index) => `${index > 0 ? '---\n' : ''}${yamlOf(manifest)}`));
+  // With --apply, the sizes that this warning is about have just been carried over.
   const all = findings.list().filter(({ reason }) => !(apply && reason === 'AsleepNow'));
   const losses = all.filter(isLoss);
   printNotes(all.filter((each) => !isLoss(each)).map(describeFinding), 'warning: ');

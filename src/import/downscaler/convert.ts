@@ -3,6 +3,7 @@ import { valueAt } from '../../scaling/drivers/index.js';
 import type { Context, Conversion } from '../conversion.js';
 import { NAMESPACE, type PeerObject, subjectOf } from '../objects/peer-object.js';
 import { kubectl } from '../objects/tool-deployment.js';
+import { isAnnotated } from './annotations.js';
 import { findInstances } from './instance.js';
 import { assignNamespace, type NamespaceContent } from './namespace.js';
 import { Planner } from './planner.js';
@@ -36,7 +37,11 @@ export async function convertDownscaler(dialect: Dialect, context: Context): Pro
 
   const assignments = [...new Set([...namespaces.keys(), ...members.keys()])].sort().flatMap((name) => {
     const [planner, ...others] = planners.filter(({ instance }) => instance.watches(name));
-    if (!planner) return [];
+    if (!planner) {
+      const ignored = [namespaces.get(name) ?? [], [...members.get(name)].map(({ object }) => object)].flat();
+      if (ignored.some(isAnnotated)) findings.add({ reason: 'NamespaceNotWatched', subject: `Namespace/${name}` });
+      return [];
+    }
     const first = planner.instance.deployment && subjectOf(planner.instance.deployment);
     for (const { instance } of others) instance.scopes[0].report({ reason: 'SeveralDownscalers', detail: first });
     return assignNamespace(

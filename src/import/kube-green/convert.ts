@@ -1,5 +1,6 @@
 import { Multimap } from '../../common/multimap.js';
 import {
+  describeTarget,
   isAsleepUnderKubeGreen,
   type ObservedObject,
   replicasOf,
@@ -8,6 +9,7 @@ import {
 import type { Assignment, Context, Conversion, Kubectl } from '../conversion.js';
 import { isLoss, type Report } from '../finding.js';
 import { type Hours, NO_HOURS } from '../hours.js';
+import { ClusterObjects } from '../objects/cluster.js';
 import { contentOf, type PeerObject, type PeerObjects, subjectOf } from '../objects/peer-object.js';
 import { kubectl } from '../objects/tool-deployment.js';
 import { checkCanSleep, kindSpec, observed, ownSizeOf } from '../objects/workloads.js';
@@ -27,10 +29,10 @@ export async function convertKubeGreen({ objects, findings, now }: Context): Pro
   const all = await objects.list(SLEEP_INFO);
   const byNamespace = new Multimap<string, PeerObject>();
   for (const info of all) byNamespace.add(info.metadata.namespace, info);
-  const workloadsOf = workloadReader(objects);
+  const select = selectorOver(objects);
 
   const assignments: Assignment[] = [];
-  const sleepers: Sleeper[] = [];
+  const imported = new Map<PeerObject, Filter[]>();
   const stop: Kubectl[] = [];
   const earlier = new Multimap<string, { info: PeerObject; selections: Selection[] }>();
   for (const info of all.filter(({ isContext }) => !isContext)) {
@@ -48,22 +50,18 @@ export async function convertKubeGreen({ objects, findings, now }: Context): Pro
       report(remark);
     });
     reportIdleNames(spec, report);
-    const selections: Selection[] = [];
-    for (const filter of types.flatMap((type) => filterOf(spec, type, report) ?? [])) {
-      const known = await workloadsOf(filter.type, namespace);
-      const chosen = known.filter(({ name, labels, controller }) => !controller && passes(filter, name, labels));
-      selections.push({ ...filter, known, chosen });
-      for (const each of chosen)
-        checkCanSleep(each, !filter.only, findings.about(subjectOf({ kind: each.type.kind, metadata: each })));
-    }
+    const filters = types.flatMap((type) => filterOf(spec, type, report) ?? []);
+    const selections = await select(filters, namespace);
+    for (const { chosen, only } of selections)
+      for (const each of chosen) checkCanSleep(each, !only, findings.about(describeTarget(each)));
     for (const other of earlier.get(namespace))
       if (mayOverlap(selections, other.selections))
         report({ reason: 'SleepInfosOverlap', detail: subjectOf(other.info) });
     earlier.add(namespace, { info, selections });
 
     assignments.push(...assignmentsOf(info, hours, selections, objects.source, report));
+    imported.set(info, filters);
     const workloads = selections.flatMap(({ chosen }) => chosen);
-    sleepers.push({ info, workloads });
     const isAsleep = workloads.length > 0 ? workloads.some(lacksOriginal) : status?.operation === 'SLEEP';
     if (isAsleep) report({ reason: 'AsleepNow' });
     // Deleting a SleepInfo deletes its Secret, which a kind that is left out still needs.
@@ -72,7 +70,19 @@ export async function convertKubeGreen({ objects, findings, now }: Context): Pro
   return {
     assignments,
     stop,
-    findOriginals: (client, imported) => findOriginals(client, sleepers, imported, findings),
+    findOriginals: async (client, finished) => {
+      // A manifest has the size that its owner wants. Only the cluster shows that the workload is asleep.
+      const namespaces = [...byNamespace.keys()];
+      const live =
+        objects.source === 'cluster' ? select : selectorOver(new ClusterObjects(client, findings, namespaces));
+      const sleepers: Sleeper[] = [];
+      for (const [info, filters] of imported)
+        sleepers.push({
+          info,
+          workloads: (await live(filters, info.metadata.namespace)).flatMap(({ chosen }) => chosen),
+        });
+      return findOriginals(client, sleepers, finished, findings);
+    },
   };
 }
 
@@ -80,16 +90,22 @@ function lacksOriginal(workload: ObservedObject): boolean {
   return isAsleepUnderKubeGreen(workload) && replicasOf(ownSizeOf(workload)) === 0;
 }
 
-/** Lists each kind once. */
-function workloadReader(objects: PeerObjects): (type: TargetType, namespace: string) => Promise<ObservedObject[]> {
-  const byKind = new Map<string, Multimap<string, ObservedObject>>();
-  return async (type, namespace) => {
-    const listed = byKind.get(type.id) ?? new Multimap<string, ObservedObject>();
-    for (const object of byKind.has(type.id) ? [] : await objects.list(type))
-      listed.add(object.metadata.namespace, observed(type, object));
-    byKind.set(type.id, listed);
-    return [...listed.get(namespace)];
+/** Applies filters to the workloads of a namespace. It lists each kind once. */
+function selectorOver(objects: PeerObjects): (filters: readonly Filter[], namespace: string) => Promise<Selection[]> {
+  const byKind = new Map<string, Promise<Multimap<string, ObservedObject>>>();
+  const list = async (type: TargetType): Promise<Multimap<string, ObservedObject>> => {
+    const byNamespace = new Multimap<string, ObservedObject>();
+    for (const object of await objects.list(type)) byNamespace.add(object.metadata.namespace, observed(type, object));
+    return byNamespace;
   };
+  const select = async (filter: Filter, namespace: string): Promise<Selection> => {
+    const listed = byKind.get(filter.type.id) ?? list(filter.type);
+    byKind.set(filter.type.id, listed);
+    const known = [...(await listed).get(namespace)];
+    const chosen = known.filter(({ name, labels, controller }) => !controller && passes(filter, name, labels));
+    return { ...filter, known, chosen };
+  };
+  return (filters, namespace) => Promise.all(filters.map((filter) => select(filter, namespace)));
 }
 
 /** A selector cannot leave out a name. So the names go into a schedule of their own, to which the selector gives way. */

@@ -58,6 +58,13 @@ export class FileObjects implements PeerObjects {
   }
 
   #ofKind(type: GroupKind): ReadonlyMap<string, PeerObject> {
+    // To pass over `kind: sleepinfo` as some other kind would drop its settings silently.
+    const plain = (key: string): string => key.normalize('NFKC').toLowerCase().replace(/\W/g, '');
+    for (const [key, objects] of this.#byKind) {
+      if (key === keyOf(type) || plain(key) !== plain(keyOf(type))) continue;
+      const message = `This is misspelt. Write ${type.kind}${type.group && `, in the API group ${type.group}`}.`;
+      throw new InputError([...objects.values()].map(({ document }) => document.problemAt(['kind'], message)));
+    }
     return this.#byKind.get(keyOf(type)) ?? new Map();
   }
 }

@@ -30,8 +30,8 @@ const autoscalerSchema = z.object({
   spec: z.object({ metrics: z.array(metric).optional(), behavior: z.unknown().optional() }),
 });
 
-/** By the schedule's subject. Undefined for one that has been left out. */
-type Schedules = ReadonlyMap<string, readonly Step[][] | undefined>;
+/** Finds a schedule by its subject. Undefined for one that is missing, or has been left out. */
+type Schedules = (subject: string) => readonly Step[][] | undefined;
 
 export async function convertZalando(context: Context): Promise<Conversion> {
   const { objects, findings, now } = context;
@@ -39,23 +39,26 @@ export async function convertZalando(context: Context): Promise<Conversion> {
   const listed = (
     await Promise.all(KINDS.map((kind) => objects.list({ group: GROUP, kind }, { optional: kind !== KINDS[0] })))
   ).flat();
-  const schedules: Schedules = new Map(
-    listed.map((object) => [
-      subjectOf(object),
-      defaults &&
-        findings.attempt(subjectOf(object), (report) =>
-          stepsOf(contentOf(object, scheduleSchema, report), defaults, now, report),
-        ),
-    ]),
-  );
+  const bySubject = new Map(listed.map((object) => [subjectOf(object), object]));
+  const known = new Map<string, ReturnType<Schedules>>();
+  // Only a schedule that is used is read, so that nothing is reported of other teams' ClusterScalingSchedules.
+  const schedules: Schedules = (subject) => {
+    const object = bySubject.get(subject);
+    if (object && defaults && !known.has(subject)) {
+      const read = (report: Report): Step[][] =>
+        stepsOf(contentOf(object, scheduleSchema, report), defaults, now, report);
+      known.set(subject, findings.attempt(subject, read));
+    }
+    return known.get(subject);
+  };
 
-  const fromFiles = new Set(listed.filter(({ isContext }) => !isContext).map(subjectOf));
-  const unused = new Set(fromFiles);
+  const imported = new Set(listed.filter(({ isContext }) => !isContext).map(subjectOf));
+  const unused = new Set(imported);
   const converted = (await objects.list(AUTOSCALER)).flatMap((object) => {
     const used = (contentOf(object, autoscalerSchema).spec.metrics ?? []).flatMap(
       (each) => scheduleOf(each, object) ?? [],
     );
-    if (!used.some((key) => !object.isContext || fromFiles.has(key))) return [];
+    if (!used.some((key) => !object.isContext || imported.has(key))) return [];
     for (const key of used) unused.delete(key);
     return findings.attempt(subjectOf(object), (report) => convert(object, schedules, report)) ?? [];
   });
@@ -84,7 +87,7 @@ function convert(
     const key = scheduleOf(each, object);
     if (key === undefined) return [];
     const field = `spec.metrics[${index}]`;
-    const entries = schedules.get(key);
+    const entries = schedules(key);
     if (!entries) {
       report({ reason: 'ScheduleNotFound', field, detail: key });
       return [];
