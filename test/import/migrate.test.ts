@@ -337,6 +337,41 @@ test('a zero from kube-green is reported, and --apply gives the size to a worklo
   await scene.workload('web').toEqual([3, undefined]);
 });
 
+test('a size that was copied before kube-green woke the workload does not wake it after its owner stops it', async () => {
+  const scene = await useScene(plane, NIGHT);
+  await sleepAsKubeGreen(scene, { web: 3, api: 7 });
+  expect(await run(scene, 'import --from=kube-green --apply')).toMatchObject({ code: 0 });
+  for (const replicas of [3, 0]) await scene.patch('Deployment', 'web', { spec: { replicas } });
+
+  await scene.start({ kubeconfig });
+  await scene.workload('web').toEqual([0, '0']);
+  await scene.workload('api').toEqual([0, '7']);
+});
+
+test('a DaemonSet that both tools have put to sleep loses both node selectors', async () => {
+  const scene = await useScene(plane, NIGHT);
+  const { template, selector } = deployment().spec;
+  await scene.create(
+    { apiVersion: 'apps/v1', kind: 'DaemonSet', metadata: { name: 'web' }, spec: { selector, template } },
+    schedule({ targets: [{ kind: 'DaemonSet', name: 'web' }] }),
+  );
+  const nodeSelector = () =>
+    expect.poll(async () => (await scene.get('DaemonSet', 'web')).spec.template.spec.nodeSelector);
+  await scene.start({ kubeconfig });
+  await nodeSelector().toEqual({ 'tidewheel.dev/asleep': 'true' });
+
+  const asleep = { spec: { template: { spec: { nodeSelector: { 'downscaler/match-none': 'true' } } } } };
+  const operator = new Client(await loadConfig({ kubeconfig }));
+  onTestFinished(() => operator.close());
+  await expect(operator.patch(kinds.DaemonSet, { namespace: scene.namespace, name: 'web' }, asleep)).rejects.toThrow(
+    'downscaler/match-none',
+  );
+  await scene.patch('DaemonSet', 'web', { ...asleep, metadata: { annotations: { [SAVED]: 'false' } } });
+  scene.clock.set(MORNING);
+  await nodeSelector().toBeUndefined();
+  await scene.holdLabels('web', 'DaemonSet').toEqual([]);
+});
+
 test('--apply updates its own schedule, and never one that someone else has made or edited', async () => {
   const scene = await useScene(plane, NIGHT);
   const apply = async (replicas: number, name = 'web') => {

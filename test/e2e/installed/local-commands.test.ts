@@ -52,7 +52,7 @@ spec: { weekdays: "1-5", sleepAt: "20:00", wakeUpAt: "08:00" }
 test('import prints a schedule that plan -f takes', async () => {
   const input = await tidewheel('import --from=kube-green --filename=-', { ...OFFLINE, input: SLEEP_INFO });
   const plan = await tidewheel('plan -f - --from=2027-01-04 --to=1d --time-zone=UTC', { ...OFFLINE, input });
-  expect(plan).toMatch(/2027-01-04 08:00 .* awake \(ScalingSchedule\/nights\)/);
+  expect(plan).toMatch(/2027-01-04 20:00 .* 0 +otherwise \(ScalingSchedule\/nights\)/);
 });
 
 test('init and create api write a project that carries the library', async () => {
