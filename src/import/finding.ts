@@ -46,6 +46,7 @@ const WARNINGS = [
   'UnknownKey',
   'IgnoredKey',
   'KindNotIncluded',
+  'NamespaceNotWatched',
   'EmptySpan',
   'NightNeverMatches',
   'BadExcludeUntil',
@@ -65,6 +66,7 @@ const WARNINGS = [
   'YearIgnored',
   'MidnightExcluded',
   'EarlierImport',
+  'TargetsKept',
 ] as const;
 
 export type FindingReason = (typeof LOSSES)[number] | (typeof WARNINGS)[number];
