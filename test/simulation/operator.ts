@@ -84,6 +84,7 @@ export class Operator {
       events: { normal: ignore, warning: (_kind, _object, reason) => void this.warnings.add(reason) },
       report: {
         decided: (change) => this.#decided(change, history),
+        partlyWritten: ignore,
         failed: ignore,
         becameReady: ignore,
         warn: ignore,

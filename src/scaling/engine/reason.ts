@@ -32,6 +32,8 @@ export function reasonForOwnSize(target: ObservedTarget, run: CronRun | undefine
   const [first] = active;
   if (!first) {
     const [schedule] = schedules;
+    // Its finalizer will make no difference to a schedule that has no windows.
+    if (schedule?.state === 'missingFinalizer' && schedule.windows.length === 0) return { type: 'NoWindows', schedule };
     if (schedule) return { type: 'ScheduleInactive', schedule };
     return { type: target.mayLackSchedules ? 'NoReadableSchedule' : 'NoSchedule' };
   }

@@ -12,7 +12,7 @@ import {
   scheduleOfHold,
   withReplicas,
 } from '../engine/index.js';
-import { autoscalerName, describeEndOf, describeResize, nameOfHold } from '../messages/index.js';
+import { autoscalerName, describeEndOf, describeReason, describeResize, nameOfHold } from '../messages/index.js';
 import type { ChangeRecord } from '../schedules/index.js';
 import { formatInstant, type Instant } from '../time/index.js';
 import type { Starting } from './target-state.js';
@@ -86,6 +86,17 @@ export function describeChange(change: TargetChange): string {
   const { target, change: moves, cause } = recordOf(change);
   const { autoscaler } = change.before;
   return `${target} ${moves} (${cause})${autoscaler ? `, through its ${autoscalerName(autoscaler.size)} ${autoscaler.name}` : ''}`;
+}
+
+/**
+ * For the workload's own Event, whose reader may know of no schedule. `holder` is the one in its hold labels before the
+ * change. A reason names only schedules and their windows, so this tells nothing more of another namespace.
+ */
+export function explainChange(change: TargetChange, holder: Schedule | undefined): string {
+  const { decision } = change;
+  const isNamed = 'schedule' in decision.reason && decision.reason.schedule?.key === holder?.key;
+  const released = holder && !decision.desired && !isNamed ? ` It was held by ${holder.key}.` : '';
+  return `${describeChange(change)}. ${describeReason(decision)}${released}`;
 }
 
 /** Undefined unless the decision is the first to see this scale-up. Beneath an HPA, later sizes are the HPA's. */

@@ -27,7 +27,14 @@ function reconcileWeb(
   find?: unknown,
   lastTime = {},
 ) {
-  const report = { decided: vi.fn(), failed: vi.fn(), warn: vi.fn(), savingChanged: vi.fn(), becameReady: vi.fn() };
+  const report = {
+    decided: vi.fn(),
+    partlyWritten: vi.fn(),
+    failed: vi.fn(),
+    warn: vi.fn(),
+    savingChanged: vi.fn(),
+    becameReady: vi.fn(),
+  };
   const client: any = { patch, find };
   const io = {
     model,

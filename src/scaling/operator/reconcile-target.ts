@@ -110,7 +110,9 @@ export async function reconcileTarget(
 
       // A hold through a field that its kind no longer uses ends before the next resize, which is then decided afresh.
       if (tries < MAX_TRIES && !io.dryRun && changesFormerField(target, decision)) {
-        await write(target, io.decide({ ref, workload: target.workload, schedules: [] }, io.now()).writes, io);
+        const { writes } = io.decide({ ref, workload: target.workload, schedules: [] }, io.now());
+        await write(target, writes, io);
+        report.partlyWritten({ before: target, decision: { ...decision, writes }, dueAt, at: io.now() });
         continue;
       }
 
@@ -118,7 +120,9 @@ export async function reconcileTarget(
       const correction = rateLimitCorrection(target, decision, lastDesiredSize, contention, io.now());
       const delayed = correction.waitUntil !== undefined;
       contention = correction.contention;
-      const skipped = await write(target, delayed ? writesToKeepOriginals(target) : decision.writes, io);
+      const skipped = await write(target, delayed ? writesToKeepOriginals(target) : decision.writes, io, (writes) =>
+        report.partlyWritten({ before: target, decision: { ...decision, writes }, dueAt, at: io.now() }),
+      );
       model.recordProgress(target, decision);
 
       // Report.
@@ -186,9 +190,14 @@ async function decideFromModel(cached: ObservedTarget, last: TargetState, io: Ta
 
 /**
  * Sends the writes in order. The model shows each at once, without waiting for the watch. Returns whether it has
- * skipped an optional write that the server refused.
+ * skipped an optional write that the server refused. If one fails, `onFailure` gets those before it.
  */
-async function write(target: ObservedTarget, writes: readonly Write[], io: TargetIO): Promise<boolean> {
+async function write(
+  target: ObservedTarget,
+  writes: readonly Write[],
+  io: TargetIO,
+  onFailure?: (made: Write[]) => void,
+): Promise<boolean> {
   const { model, droppedLabels } = io;
   if (droppedLabels.hasSizeToRestore(target)) await droppedLabels.restoreSizesAndThrow(target);
 
@@ -204,7 +213,10 @@ async function write(target: ObservedTarget, writes: readonly Write[], io: Targe
       objects[each.role] = after;
     } catch (error) {
       const refused = error instanceof LabelsDroppedError || (error instanceof ApiError && !isConflict(error));
-      if (!refused || !isOptional(each, writes)) throw error;
+      if (!refused || !isOptional(each, writes)) {
+        onFailure?.(writes.slice(0, writes.indexOf(each)));
+        throw error;
+      }
       io.report.warn(before, writeProblem({ action: 'label', target: target.ref }, error));
       skipped = true;
     }

@@ -1,12 +1,13 @@
 import type { Manager } from '../../runtime/index.js';
 import type { ClusterModel } from '../cluster/index.js';
-import type { ObservedObject, Problem, Schedule, WriteProblem } from '../engine/index.js';
+import { holdLabelsOf, type ObservedObject, type Problem, type Schedule, type WriteProblem } from '../engine/index.js';
 import { describeProblem } from '../messages/index.js';
 import { SCHEDULE_KINDS } from '../schedules/index.js';
 import {
   appliedRun,
   describeChange,
   describeScaleUp,
+  explainChange,
   plannedAt,
   scheduleOfChange,
   type TargetChange,
@@ -19,6 +20,8 @@ import type { SizesFirst } from './sizes-first.js';
 export interface Reporter {
   /** A decision has been carried out, although it may have changed nothing. */
   decided(change: TargetChange): void;
+  /** These writes were made, and the rest must be decided again. The next decision will not have them. */
+  partlyWritten(change: TargetChange): void;
   failed(problem: WriteProblem): void;
   /** The pods of a scale-up are ready, this long after it was decided. */
   becameReady(ms: number): void;
@@ -36,8 +39,8 @@ interface ReporterParts {
   readonly dryRun: boolean;
 }
 
-/** So many schedules' Events are sent at a time. More would pile up in memory, and could run into the next burst. */
-const SCHEDULES_PER_BATCH = 32;
+/** So many changes' Events are sent at a time. More would pile up in memory, and could run into the next burst. */
+const CHANGES_PER_BATCH = 32;
 
 /** Reports to the metrics and the status history at once, and to the log and Events when no size is due. */
 export class EventReporter implements Reporter {
@@ -53,17 +56,18 @@ export class EventReporter implements Reporter {
   decided(change: TargetChange): void {
     const { metrics, history, dryRun } = this.#parts;
     this.#reportScaleUp(change);
-    const resized = change.decision.writes.some(({ size }) => size);
+    const resized = resizes(change);
     if (!resized && !appliedRun(change.decision)) return;
 
     const schedule = scheduleOfChange(change);
     const planned = change.waitedSince === undefined ? plannedAt(change) : undefined;
     if (resized) metrics.changed(schedule, planned === undefined ? undefined : change.at - planned);
     if (schedule && !dryRun) history.add(schedule.key, change);
-    if (this.#unreported.size === 0) void this.#reportSoon();
-    const changes = this.#unreported.get(schedule);
-    if (changes) changes.push(change);
-    else this.#unreported.set(schedule, [change]);
+    this.#reportLater(schedule, change);
+  }
+
+  partlyWritten(change: TargetChange): void {
+    if (resizes(change)) this.#reportLater(scheduleOfChange(change), change);
   }
 
   failed({ reason }: WriteProblem): void {
@@ -92,6 +96,13 @@ export class EventReporter implements Reporter {
     this.#eventOnSchedule(schedule, 'ScaleUpKept', message);
   }
 
+  #reportLater(schedule: Schedule | undefined, change: TargetChange): void {
+    if (this.#unreported.size === 0) void this.#reportSoon();
+    const changes = this.#unreported.get(schedule);
+    if (changes) changes.push(change);
+    else this.#unreported.set(schedule, [change]);
+  }
+
   async #reportSoon(): Promise<void> {
     const { sizesFirst } = this.#parts;
     await sizesFirst.waitUntilIdle();
@@ -100,24 +111,28 @@ export class EventReporter implements Reporter {
     let reported = 0;
     for (const [schedule, changes] of batch) {
       batch.delete(schedule);
-      this.#reportChanges(schedule, changes);
-      if (++reported % SCHEDULES_PER_BATCH === 0)
-        await this.#manager.events.flush().then(() => sizesFirst.waitUntilIdle());
+      // An object's Events are rate-limited, so a schedule that makes many changes gets one for all of them.
+      const many = changes.length > HISTORY_LENGTH;
+      if (many)
+        this.#eventOnSchedule(schedule, 'Scaled', `${changes.length} targets changed. Each has an Event of its own.`);
+      for (const change of changes) {
+        this.#reportChange(schedule, change, many);
+        if (++reported % CHANGES_PER_BATCH === 0)
+          await this.#manager.events.flush().then(() => sizesFirst.waitUntilIdle());
+      }
     }
   }
 
-  #reportChanges(schedule: Schedule | undefined, changes: readonly TargetChange[]): void {
-    // An object's Events are rate-limited, so if one schedule makes many changes, each goes on its own workload.
-    const many = changes.length > HISTORY_LENGTH;
-    for (const change of changes) {
-      const message = describeChange(change);
-      const lateMs = change.at - (plannedAt(change) ?? change.at);
-      this.#manager.log.info({ schedule: schedule?.key, lateMs }, this.#parts.dryRun ? `Dry run: ${message}` : message);
-      if (schedule && !many) this.#eventOnSchedule(schedule, 'Scaled', message);
-      else this.#eventOn(change.before.workload ?? change.before.autoscaler, 'normal', 'Scaled', message);
-    }
-    if (many)
-      this.#eventOnSchedule(schedule, 'Scaled', `${changes.length} targets changed. Each has an Event of its own.`);
+  #reportChange(schedule: Schedule | undefined, change: TargetChange, oneOfMany: boolean): void {
+    const { model, dryRun } = this.#parts;
+    const { before } = change;
+    const message = describeChange(change);
+    const lateMs = change.at - (plannedAt(change) ?? change.at);
+    this.#manager.log.info({ schedule: schedule?.key, lateMs }, dryRun ? `Dry run: ${message}` : message);
+    if (!oneOfMany) this.#eventOnSchedule(schedule, 'Scaled', message);
+    if (!oneOfMany && !resizes(change)) return;
+    const holder = model.schedules.holderOf(holdLabelsOf(before)) ?? (schedule?.holdsTargets ? schedule : undefined);
+    this.#eventOn(before.workload ?? before.autoscaler, 'normal', 'Scaled', explainChange(change, holder));
   }
 
   #eventOnSchedule(schedule: Schedule | undefined, reason: string, message: string): void {
@@ -129,4 +144,8 @@ export class EventReporter implements Reporter {
     const resource = object && this.#parts.model.kind(object.type)?.resource;
     if (resource && !this.#parts.dryRun) this.#manager.events[type](resource, { metadata: object }, reason, message);
   }
+}
+
+function resizes({ decision }: TargetChange): boolean {
+  return decision.writes.some(({ size }) => size);
 }

@@ -59,7 +59,9 @@ export class StageGates {
     if (own && own.value !== 'awake') return undefined;
     const holders = [desired?.holder, holdLabelsOf(target)?.heldBy];
     const holding = staged.filter(({ holder }) => holders.includes(holder));
-    for (const schedule of holding.length > 0 ? holding : staged.filter(({ state }) => state === 'active')) {
+    // A fallback gives way to a new schedule before that has its finalizer, and its targets then wake in that one's order.
+    const acting = staged.filter(({ state }) => state === 'active' || state === 'missingFinalizer');
+    for (const schedule of holding.length > 0 ? holding : acting) {
       const gate = this.#gateOf(schedule, ref.namespace);
       const wait = gate.enter({ ref, direction, wakeUntil: own?.until }, now);
       if (!wait) continue;
