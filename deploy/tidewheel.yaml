@@ -1531,6 +1531,272 @@ spec:
                   minimum: -1000
                   maximum: 1000
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: scalingreports.tidewheel.dev
+spec:
+  group: tidewheel.dev
+  scope: Namespaced
+  names:
+    kind: ScalingReport
+    listKind: ScalingReportList
+    plural: scalingreports
+    singular: scalingreport
+    categories:
+      - tidewheel
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Schedules
+          type: string
+          jsonPath: .status.scheduleNames
+        - name: Targets
+          type: integer
+          jsonPath: .status.targets
+        - name: Held
+          type: integer
+          jsonPath: .status.held
+        - name: Now
+          type: string
+          jsonPath: .status.current
+        - name: Next
+          type: string
+          jsonPath: .status.next.summary
+        - name: Zone
+          type: string
+          jsonPath: .status.timeZone
+        - name: Problem
+          type: string
+          jsonPath: .status.problems[0].reason
+        - name: Updated
+          type: date
+          jsonPath: .status.updatedAt
+        - name: Gave way
+          type: integer
+          jsonPath: .status.gaveWay
+          priority: 1
+        - name: Override
+          type: string
+          jsonPath: .status.namespace.override
+          priority: 1
+        - name: Waiting for
+          type: string
+          jsonPath: .status.waiting[0].target
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.problems[0].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Tells a namespace what the schedules in other namespaces do to it. Only the operator writes it.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+            status:
+              type: object
+              required:
+                - scheduleNames
+                - targets
+                - held
+                - gaveWay
+                - namespace
+                - schedules
+              properties:
+                updatedAt:
+                  description: When the operator last changed this report.
+                  type: string
+                scheduleNames:
+                  type: string
+                  description: The first few schedules, as namespace/name.
+                targets:
+                  type: integer
+                  description: How many workloads here they act on.
+                held:
+                  type: integer
+                  description: How many of those they hold now.
+                gaveWay:
+                  type: integer
+                  description: How many workloads here their fallbacks leave to other schedules.
+                timeZone:
+                  description: The zone of the schedule whose change comes next.
+                  type: string
+                current:
+                  description: What that schedule asks for now.
+                  type: string
+                next:
+                  description: Its next change.
+                  type: object
+                  required:
+                    - at
+                    - summary
+                  properties:
+                    at:
+                      type: string
+                      description: When, in UTC.
+                    summary:
+                      type: string
+                      description: What, when in the zone in force, and why.
+                namespace:
+                  type: object
+                  description: The labels of this Namespace that bear on sizes.
+                  properties:
+                    override:
+                      description: The label tidewheel.dev/override.
+                      type: string
+                    exclude:
+                      description: The label tidewheel.dev/exclude.
+                      type: string
+                schedules:
+                  type: array
+                  description: The schedules in other namespaces that reach this one.
+                  items:
+                    type: object
+                    required:
+                      - kind
+                      - namespace
+                      - name
+                      - state
+                      - targets
+                    properties:
+                      kind:
+                        type: string
+                        enum:
+                          - ScalingSchedule
+                          - Scaler
+                      namespace:
+                        type: string
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - active
+                          - missingFinalizer
+                          - suspended
+                          - invalid
+                          - deleting
+                      fallback:
+                        type: boolean
+                      current:
+                        description: What is asked for now; on a CronHPA, the last cron run.
+                        type: string
+                      next:
+                        description: The next change that this object asks for.
+                        type: object
+                        required:
+                          - at
+                          - summary
+                        properties:
+                          at:
+                            type: string
+                            description: When, in UTC.
+                          summary:
+                            type: string
+                            description: What, when in the zone in force, and why.
+                      spec:
+                        description: The times and sizes of its spec. Absent while it is invalid.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      targets:
+                        type: array
+                        description: The workloads in this namespace that it names or selects.
+                        items:
+                          type: object
+                          required:
+                            - kind
+                            - name
+                          properties:
+                            group:
+                              description: The API group of its kind.
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            stage:
+                              description: Default 0.
+                              type: integer
+                            gaveWay:
+                              description: The schedule is a fallback, and leaves this target to another.
+                              type: boolean
+                            noLongerNamed:
+                              description: The schedule has stopped naming it, and still holds it.
+                              type: boolean
+                calendars:
+                  description: The Calendars that they name.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - spec
+                    properties:
+                      name:
+                        type: string
+                      spec:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                waiting:
+                  description: The stages here that others are waiting for.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - schedule
+                      - direction
+                      - stage
+                      - since
+                    properties:
+                      schedule:
+                        type: string
+                        description: Kind/namespace/name.
+                      direction:
+                        type: string
+                        description: wake or sleep.
+                      stage:
+                        type: integer
+                        description: The stage that others wait for.
+                      target:
+                        description: One of its targets that is not ready, or has pods left.
+                        type: string
+                      since:
+                        type: string
+                        description: When the wait began.
+                problems:
+                  description: The first few things here that need attention.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - reason
+                      - message
+                    properties:
+                      schedule:
+                        description: Kind/namespace/name.
+                        type: string
+                      reason:
+                        type: string
+                        description: As in a condition, such as TargetNotFound.
+                      message:
+                        type: string
+                      target:
+                        description: namespace/Kind/name, if it is about one target.
+                        type: string
+                incomplete:
+                  description: Some schedules or targets did not fit, or could not be listed.
+                  type: boolean
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -1793,6 +2059,16 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - tidewheel.dev
+    resources:
+      - scalingreports
+    verbs:
+      - list
+      - watch
+      - create
+      - update
+      - delete
+  - apiGroups:
       - api.scaler.com
     resources:
       - scalers
@@ -1940,6 +2216,7 @@ rules:
       - tidewheel.dev
     resources:
       - scalingschedules
+      - scalingreports
       - calendars
       - targetkinds
     verbs:

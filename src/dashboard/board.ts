@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { isUnreadable } from '../inspect/index.js';
+import type { ObservedReport } from '../scaling/cluster/index.js';
 import { OVERRIDE_LABEL, type Schedule, type TargetRef, targetKey } from '../scaling/engine/index.js';
 import type { ProblemDetail } from '../scaling/schedules/index.js';
 import type { Instant } from '../scaling/time/index.js';
@@ -31,7 +32,7 @@ export class Board {
   readonly #staleTargets = new Map<string, TargetRef>();
   readonly #staleSchedules = new Set<string>();
   readonly #viewers = new Set<(update: Update) => void>();
-  #days: { hour: Instant; days: SpecialDay[] } | undefined;
+  #days: { hour: Instant; report: ObservedReport | undefined; days: SpecialDay[] } | undefined;
   #loading = true;
   #revision = 0;
   #published: { overview: Overview; revision: number; sentAt: number } | undefined;
@@ -76,10 +77,10 @@ export class Board {
   }
 
   async #tick(): Promise<void> {
-    const { manager, watch } = this.#cluster;
+    const { manager } = this.#cluster;
     const rows: Row[] = [];
     const removed: string[] = [];
-    if (watch.hasSynced) {
+    if (this.#cluster.hasSynced) {
       await this.#refresh(rows, removed);
       this.#loading = false;
     }
@@ -150,13 +151,15 @@ export class Board {
   }
 
   #overview(now: Instant): Overview {
-    const { manager, scope, outage, gaps, calendars, model } = this.#cluster;
-    if (this.#days?.hour !== hourOf(now)) {
-      const days = calendars.list().flatMap(({ metadata, spec }) => specialDays(metadata.name, spec ?? {}, now));
-      this.#days = { hour: hourOf(now), days };
+    const { manager, scope, outage, gaps, model } = this.#cluster;
+    if (this.#days?.hour !== hourOf(now) || this.#days.report !== model.report) {
+      const days = [...this.#cluster.calendarSpecs].flatMap(([name, spec]) => specialDays(name, spec, now));
+      this.#days = { hour: hourOf(now), report: model.report, days };
     }
+    const isShown = (schedule: Schedule | undefined): boolean =>
+      schedule?.fromReport !== undefined || this.#cluster.shows(schedule?.namespace ?? '');
     const problems = [...this.#problems]
-      .filter(([key]) => this.#cluster.shows(model.schedules.get(key)?.namespace ?? ''))
+      .filter(([key]) => isShown(model.schedules.get(key)))
       .flatMap(([key, found]) => found.map(({ message }) => `${key}: ${message}`));
     const all = [...gaps, ...problems];
     const more = all.length > MAX_NOTICES ? [`And ${all.length - MAX_NOTICES} more.`] : [];

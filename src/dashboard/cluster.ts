@@ -1,21 +1,31 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Snapshot } from '../inspect/index.js';
+import { isDeepStrictEqual } from 'node:util';
+import { describeNote, type Snapshot } from '../inspect/index.js';
 import { type Client, isForbidden, isKindNotServed, kinds } from '../kube/index.js';
 import type { Informer, Manager } from '../runtime/index.js';
-import { type ClusterModel, ClusterWatch, inferOperatorFlags, observeNamespace } from '../scaling/cluster/index.js';
+import {
+  applyReport,
+  type ClusterModel,
+  ClusterWatch,
+  inferOperatorFlags,
+  type ObservedReport,
+  observeNamespace,
+  readReport,
+} from '../scaling/cluster/index.js';
 import { confirmSize } from '../scaling/drivers/index.js';
 import { isUnset, type ObservedObject, type TargetRef } from '../scaling/engine/index.js';
-import { Calendar } from '../scaling/schedules/index.js';
+import { Calendar, SCHEDULE_KIND_NAMES } from '../scaling/schedules/index.js';
 
 interface Scope {
   /** The one namespace that is shown, if not all are. */
   readonly namespace: string | undefined;
-  /** The user may read no other, so schedules that reach in from elsewhere are unknown. */
+  /** The user may read no other, so schedules that reach in from elsewhere are known only from its report. */
   readonly confined: boolean;
 }
 
 const PROBE = { metadataOnly: true, pageSize: 1, timeoutMs: 5000 };
 const NAMESPACE_POLL_MS = 2000;
+const SYNC_POLL_MS = 50;
 
 /** A user who may not read the whole cluster gets the kubeconfig's namespace, as with kubectl. */
 export async function scopeOf(client: Client, namespace: string | undefined): Promise<Scope> {
@@ -38,6 +48,7 @@ export class Cluster {
   readonly model: ClusterModel;
   readonly calendars: Informer<Calendar>;
   readonly #askedForSize = new WeakSet<ObservedObject>();
+  #hasPolled = false;
 
   constructor(manager: Manager, scope: Scope) {
     this.manager = manager;
@@ -73,10 +84,14 @@ export class Cluster {
   get gaps(): string[] {
     const { confined, namespace } = this.scope;
     const { namespaces, missingCrds } = this.watch;
+    const { report } = this.model;
     const excused = confined ? namespaces.errors : [];
     const refusals = this.watch.errors.filter((error) => isForbidden(error) && !excused.includes(error));
     return [
-      confined && `Only namespace ${namespace} could be read. Schedules that reach in from elsewhere are left out.`,
+      report?.doubt && describeNote({ type: 'ReportInDoubt', doubt: report.doubt }),
+      confined &&
+        !report &&
+        `Only namespace ${namespace} could be read. Schedules that reach in from elsewhere are left out.`,
       excused.some(isForbidden) &&
         !this.model.namespaces.has(namespace ?? '') &&
         'You may not read Namespaces, so an override on the whole namespace is not shown.',
@@ -85,17 +100,50 @@ export class Cluster {
     ].filter((gap) => typeof gap === 'string');
   }
 
-  /** A Role can let a user get their own Namespace but never watch it, so it is read again every few seconds. */
+  /** The specs of the Calendars that the user may read, and of those in the namespace's report, by name. */
+  get calendarSpecs(): Map<string, Calendar['spec']> {
+    const listed = this.calendars.list().map(({ metadata: { name }, spec }) => ({ name, spec }));
+    return new Map(
+      [...(this.model.report?.status.calendars ?? []), ...listed].map(({ name, spec }) => [name, spec ?? {}]),
+    );
+  }
+
+  /**
+   * A Role can let a user get their own Namespace but never watch it, so it is read again every few seconds. So is its
+   * report, which can also go out of date with no event.
+   */
   async pollOwnNamespace(signal: AbortSignal): Promise<void> {
     const { namespace: name } = this.scope;
+    const client = this.manager.client.with({ signal });
     while (name !== undefined) {
-      if (isForbidden(this.model.access('Namespace'))) {
-        // During an outage, which the watches report, the last answer stays.
-        const found = await this.manager.client.get(kinds.Namespace, { name }, { signal }).catch(() => undefined);
-        if (found) this.model.setNamespace(name, observeNamespace(found), this.watch.listener);
+      const { hasSynced } = this.watch;
+      if (hasSynced) {
+        // During an outage, which the watches report, the last answers stay.
+        await this.#readOwnNamespace(client, name).catch(() => {});
+        this.#hasPolled = true;
       }
-      await sleep(NAMESPACE_POLL_MS, undefined, { signal });
+      await sleep(hasSynced ? NAMESPACE_POLL_MS : SYNC_POLL_MS, undefined, { signal });
     }
+  }
+
+  /** Until then, a row could lack a schedule that only the report tells of. */
+  get hasSynced(): boolean {
+    return this.watch.hasSynced && (this.scope.namespace === undefined || this.#hasPolled);
+  }
+
+  async #readOwnNamespace(client: Client, name: string): Promise<void> {
+    const { model, watch } = this;
+    const needsReport =
+      this.scope.confined ||
+      [...SCHEDULE_KIND_NAMES, 'Namespace' as const].some((kind) => isForbidden(model.access(kind)));
+    const report = needsReport ? await readReport(client, name, this.manager.clock.now()) : undefined;
+    if (!isSameReport(report, model.report)) applyReport(model, report, watch.listener);
+    if (!isForbidden(model.access('Namespace'))) return;
+    const namespace = await client.get(kinds.Namespace, { name }).then(observeNamespace, (error) => {
+      if (!isForbidden(error)) throw error;
+      return model.report?.namespace;
+    });
+    model.setNamespace(name, namespace, watch.listener);
   }
 
   /** A user who may not read a custom kind's CRD does not know which field is its size, so `/scale` is asked. */
@@ -109,4 +157,8 @@ export class Cluster {
     if (isUnset(size) || !current || current.generation !== object.generation) return;
     this.model.setObject({ ...current, size }, this.watch.listener);
   }
+}
+
+function isSameReport(a: ObservedReport | undefined, b: ObservedReport | undefined): boolean {
+  return a?.doubt === b?.doubt && isDeepStrictEqual(a?.status, b?.status);
 }

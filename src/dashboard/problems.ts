@@ -1,4 +1,4 @@
-import { obstaclesOf } from '../inspect/index.js';
+import { obstaclesOf, reportedProblemsOf } from '../inspect/index.js';
 import { findCondition } from '../runtime/index.js';
 import { describeTarget, type Schedule, type TargetRef } from '../scaling/engine/index.js';
 import { detailOf, type ProblemDetail } from '../scaling/schedules/index.js';
@@ -8,6 +8,7 @@ import type { Cluster } from './cluster.js';
  * What is wrong with a schedule: what the engine finds, and what only the operator can know, such as a refused write.
  */
 export function problemsOf({ model, scope }: Cluster, schedule: Schedule): ProblemDetail[] {
+  if (schedule.fromReport) return reportedProblemsOf(model, schedule);
   const stored = model.schedules.stored(schedule.key)?.status;
   const status = stored?.observedGeneration === schedule.generation ? stored : undefined;
   // A user with one namespace cannot tell which others allow the schedule. Its status says that.

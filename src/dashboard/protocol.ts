@@ -79,6 +79,8 @@ export interface ScheduleDetail {
   readonly state: 'active' | 'missingFinalizer' | 'suspended' | 'invalid' | 'deleting';
   /** Whether the schedule is suspended, even if its `state` is another, such as `invalid`. */
   readonly suspended: boolean;
+  /** The namespace of a schedule that is known only from a report. The user can neither read nor suspend it. */
+  readonly reportedFrom?: string | undefined;
   readonly parts: readonly {
     readonly name: string;
     readonly size: string;

@@ -27,7 +27,14 @@ import { entriesOf, type PlanEntry } from './plan.js';
 import { stageWaitOf } from './readiness.js';
 import { changesSize, describeLive, describeOriginal } from './sizes.js';
 import type { Snapshot } from './snapshot.js';
-import { isUnreadable, lacksCalendar, lacksLocalObjects, mayHaveUnseenSchedule, obstaclesOf } from './unknown.js';
+import {
+  isUnreadable,
+  lacksCalendar,
+  lacksLocalObjects,
+  mayHaveUnseenSchedule,
+  obstaclesOf,
+  reportedProblemsOf,
+} from './unknown.js';
 
 interface WindowSummary {
   readonly name: string;
@@ -103,6 +110,7 @@ export function explain(snapshot: Snapshot, ref: TargetRef, now: Instant): Expla
       ...[...snapshot.notes, ...(snapshot.gaps ?? [])].map(describeNote),
       ...(warning && !warningIsReason && !isUnreadable(observed) ? [describeProblem(warning)] : []),
       ...notesOn(snapshot, observed),
+      ...reportedNotes(snapshot, observed, decision),
     ],
   };
 }
@@ -179,6 +187,17 @@ function* notesOn({ model }: Snapshot, observed: ObservedTarget): Iterable<strin
       if (isAboutIt) yield `${key}: ${describeProblem(problem)}`;
     }
   }
+}
+
+/** What the report says of the target, unless the decision or its schedule says the same. */
+function reportedNotes({ model }: Snapshot, { ref, schedules }: ObservedTarget, decision: Decision): string[] {
+  const known: (string | undefined)[] = [decision.problem?.reason, decision.warning?.reason, 'InvalidSpec', 'BadStage'];
+  const reported = [...model.schedules.all()].flatMap((schedule) =>
+    reportedProblemsOf(model, schedule).filter(({ target }) =>
+      target === undefined ? schedules.includes(schedule) : target === describeTarget(ref),
+    ),
+  );
+  return [...new Set(reported.filter(({ reason }) => !known.includes(reason)).map(({ message }) => message))];
 }
 
 /** The names of a schedule's targets as they are written. They can be read even if, say, their kind is misspelt. */

@@ -22,4 +22,4 @@ export {
 export { shortfallsIn, withCause } from './readiness.js';
 export { changesSize, describeLive } from './sizes.js';
 export type { Snapshot } from './snapshot.js';
-export { isUnreadable, lacksCalendar, obstaclesOf } from './unknown.js';
+export { isUnreadable, lacksCalendar, obstaclesOf, reportedProblemsOf } from './unknown.js';

@@ -1,12 +1,15 @@
 // What a snapshot could not read, or had to assume. Notes are data, so that the dashboard can word them for a page
 // that has no files and no flags.
 
+import type { ReportDoubt } from '../scaling/cluster/index.js';
 import { describeTarget, type TargetRef, type TargetType } from '../scaling/engine/index.js';
 
 export type Note =
   // About a cluster.
   | { readonly type: 'NoCrds' }
   | { readonly type: 'OnlyLocalSchedules' | 'NamespaceUnreadable'; readonly namespace: string }
+  | { readonly type: 'FromReport'; readonly updatedAt: string | undefined }
+  | { readonly type: 'ReportInDoubt'; readonly doubt: ReportDoubt }
   | { readonly type: 'SchedulesUnreadable'; readonly plurals: readonly string[] }
   | { readonly type: 'KindUnreadable'; readonly kind: TargetType; readonly error: string }
   | { readonly type: 'SizeUnreadable'; readonly target: TargetRef; readonly error: string }
@@ -18,6 +21,14 @@ export type Note =
   | { readonly type: 'NamespaceAssumed'; readonly namespace: string; readonly from: string }
   | { readonly type: 'WorkloadsAssumed'; readonly first: TargetRef; readonly more: number };
 
+const REPORT_DOUBTS: Record<ReportDoubt, string> = {
+  incomplete: 'The ScalingReport of this namespace leaves out some schedules or targets.',
+  overdue:
+    'The ScalingReport of this namespace is out of date: the change that it shows as next has passed. The operator may not be running.',
+  noLeader:
+    'No operator holds its Lease, so nothing is being scaled, and the ScalingReport of this namespace may be out of date.',
+};
+
 /** A note in the words of the commands. */
 export function describeNote(note: Note): string {
   switch (note.type) {
@@ -25,6 +36,10 @@ export function describeNote(note: Note): string {
       return 'The cluster has none of the CRDs. Install them with "tidewheel crds | kubectl apply -f -".';
     case 'OnlyLocalSchedules':
       return `You may list schedules only in ${note.namespace}. Schedules in other namespaces are left out.`;
+    case 'FromReport':
+      return `Schedules in other namespaces are as the operator last reported them${note.updatedAt ? `, at ${note.updatedAt}` : ''}.`;
+    case 'ReportInDoubt':
+      return REPORT_DOUBTS[note.doubt];
     case 'NamespaceUnreadable':
       return `You may not get Namespace ${note.namespace}, so a freeze or a wake on it is not seen.`;
     case 'SchedulesUnreadable':

@@ -16,7 +16,7 @@ import { describeProblem, describeReason, nameOfHold } from '../scaling/messages
 import { DAY, HOUR, type Instant, type Zone } from '../scaling/time/index.js';
 import { describeNote } from './notes.js';
 import type { Snapshot } from './snapshot.js';
-import { isHeldFromOutside, isUnreadable, lacksLocalSchedules, obstaclesOf } from './unknown.js';
+import { isHeldFromOutside, isUnreadable, lacksLocalSchedules, obstaclesOf, reportedProblemsOf } from './unknown.js';
 
 /** A cron run, or a change of the desired size. */
 export interface PlanEntry {
@@ -154,14 +154,15 @@ function* gapsIn(
   const schedules = schedulesIn(snapshot, namespace);
   for (const schedule of schedules)
     if (schedule.problem && lacksItsCalendar(schedule)) yield `${schedule.key}: ${describeProblem(schedule.problem)}`;
-  if (!snapshot.model.mayLackSchedules(namespace ?? '') || lacksLocalSchedules(snapshot.model, namespace)) return;
+  if (lacksLocalSchedules(snapshot.model, namespace)) return;
 
-  // The user may read only their own namespace's schedules. That is a gap when there is a sign of others.
+  // The user may be able to read only their own namespace's schedules. That is a gap when there is a sign of others.
   const [first] = heldFromOutside;
   const more = heldFromOutside.length > 1 ? ` and ${heldFromOutside.length - 1} more` : '';
   const guests = snapshot.model.namespaces.get(namespace ?? '')?.allowFrom.filter((name) => name !== namespace) ?? [];
   if (first) yield `A schedule that you may not read holds ${first}${more}.`;
-  else if (guests.length > 0) yield `Schedules in ${guests.join(', ')} may act here, and you may not list them.`;
+  if (first || snapshot.model.report || !snapshot.model.mayLackSchedules(namespace ?? '')) return;
+  if (guests.length > 0) yield `Schedules in ${guests.join(', ')} may act here, and you may not list them.`;
   else if (planned + schedules.length === 0)
     yield `${namespace} has no schedule of its own, and you may not list others.`;
 }
@@ -178,6 +179,8 @@ function* scheduleNotes(snapshot: Snapshot, { to, namespace }: PlanOptions): Ite
   for (const schedule of schedulesIn(snapshot, namespace)) {
     const { key, problem, state, calendar } = schedule;
     for (const each of obstaclesOf(snapshot.model, schedule)) yield `${key}: ${describeProblem(each)}`;
+    for (const { reason, message } of reportedProblemsOf(snapshot.model, schedule))
+      if (reason !== 'InvalidSpec') yield `${key}: ${message}`;
     if (schedule.namespace === namespace && schedule.targets.some((rule) => rule.namespace !== namespace)) {
       yield `${key} also has targets outside ${namespace}, which this plan leaves out.`;
     }

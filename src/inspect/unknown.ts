@@ -8,7 +8,7 @@ import {
   type Schedule,
   type TargetRef,
 } from '../scaling/engine/index.js';
-import { SCHEDULE_KIND_NAMES } from '../scaling/schedules/index.js';
+import { type ReportedProblem, SCHEDULE_KIND_NAMES } from '../scaling/schedules/index.js';
 
 /** Whether a schedule that the user cannot see holds the target. */
 export function isHeldFromOutside({ workload, autoscaler, schedules, mayLackSchedules }: ObservedTarget): boolean {
@@ -35,6 +35,20 @@ export function lacksCalendar({ problem }: Schedule): boolean {
 /** Whether the user may not list some kind of schedule even in the targets' own namespace. */
 export function lacksLocalSchedules(model: ClusterModel, namespace: string | undefined): boolean {
   return SCHEDULE_KIND_NAMES.some((kind) => hidesObjects(model.access(kind, namespace)));
+}
+
+/** Whether labels of the Namespace that could matter are unknown. A report gives only ours, and a selector may need any. */
+export function lacksNamespaceLabels(model: ClusterModel, name: string): boolean {
+  const namespace = model.namespaces.get(name);
+  if (!namespace) return true;
+  const rules =
+    namespace === model.report?.namespace ? [...model.schedules.all()].flatMap(({ targets }) => targets) : [];
+  return rules.some((rule) => typeof rule.namespace !== 'string');
+}
+
+/** The problems in the namespace's report. Some of them only the operator can know, such as a refused write. */
+export function reportedProblemsOf({ report }: ClusterModel, { key }: Schedule): ReportedProblem[] {
+  return report?.status.problems?.filter(({ schedule }) => schedule === key) ?? [];
 }
 
 /** Whether the user may not read the Namespace itself, its HPAs, or some kind of schedule in it. */

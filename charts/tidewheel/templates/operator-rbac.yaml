@@ -15,6 +15,9 @@
 - apiGroups: [tidewheel.dev]
   resources: [scalingschedules/status]
   verbs: [patch]
+- apiGroups: [tidewheel.dev]
+  resources: [scalingreports]
+  verbs: [list, watch, create, update, delete]
 - apiGroups: [api.scaler.com]
   resources: [scalers]
   verbs: [get, list, watch, patch]
@@ -61,7 +64,7 @@
 {{- define "tidewheel.readsAmongNamespacedRules" -}}
 {{- range include "tidewheel.namespacedRules" . | fromYamlArray }}
 {{- if has "list" .verbs }}
-- {{ set . "verbs" (without .verbs "patch") | toJson }}
+- {{ set . "verbs" (without .verbs "patch" "create" "update" "delete") | toJson }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -1,10 +1,16 @@
-{{- /* The operator's rights on what it may patch, without the watches, status and Events. */}}
+{{- /* The operator's rights on what it may patch, without the watches and status. It also deletes the reports. */}}
 {{- define "tidewheel.uninstallRules" -}}
 {{- range include "tidewheel.namespacedRules" . | fromYamlArray }}
 {{- if and (has "patch" .verbs) (not (regexMatch "^events$|/status$" (first .resources))) }}
 - {{ set . "verbs" (without .verbs "watch") | toJson }}
 {{- end }}
 {{- end }}
+- apiGroups: [tidewheel.dev]
+  resources: [scalingreports]
+  verbs: [list, delete]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
 {{- end }}
 
 {{- /* Takes the Leases' names. Where owner references are guarded, as on OpenShift, setting one needs `delete`. */}}

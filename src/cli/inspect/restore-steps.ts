@@ -1,6 +1,7 @@
 import {
   findFinalizers,
   findOverrides,
+  findReports,
   findRestorations,
   type Leftover,
   type Restoration,
@@ -18,6 +19,7 @@ export interface RestoreSteps {
   readonly failures: readonly string[];
   /** Targets whose original is not a size. They block no other step, since there is no size to give back. */
   readonly unreadableOriginals: readonly string[];
+  readonly eventsSent: () => Promise<void>;
 }
 
 interface Wanted {
@@ -31,11 +33,13 @@ export async function findSteps(client: Client, scope: Scope, wanted: Wanted): P
     findRestorations(client, scope, wanted.wakeOnly),
     wanted.removeOverrides ? findOverrides(client, scope) : undefined,
     wanted.removeFinalizers ? findFinalizers(client, scope) : undefined,
+    findReports(client, scope),
   ]);
   printNotes(held.unsearched);
   return {
     restorations: held.items,
     unreadableOriginals: held.unreadableOriginals,
+    eventsSent: held.eventsSent,
     leftovers: others.flatMap((found) => found?.items ?? []),
     failures: [...new Set([held, ...others].flatMap((found) => found?.failures ?? []))],
   };
@@ -46,10 +50,11 @@ export async function printPreview({ restorations, leftovers }: RestoreSteps): P
   await printLeftovers(leftovers, 'Would remove');
 }
 
-/** Overrides and finalizers go only once every target is restored, since a finalizer is what protects the rest. */
-export async function carryOut({ restorations, leftovers, failures }: RestoreSteps): Promise<void> {
+/** Reports, overrides and finalizers go only once every target is restored, since a finalizer is what protects the rest. */
+export async function carryOut({ restorations, leftovers, failures, eventsSent }: RestoreSteps): Promise<void> {
   const restored = await tryEach(restorations, (each) => each.apply().then(() => each));
   await printRestorations(restored.items, 'Restored');
+  await eventsSent();
   failIfAny([...failures, ...restored.failures], 'Not everything could be restored.');
   const removed = await tryEach(leftovers, (each) => each.remove().then(() => each));
   await printLeftovers(removed.items, 'Removed');

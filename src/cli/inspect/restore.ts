@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
-import { findLeaders, type Leader, mayActIn, OPERATOR_NAME } from '../../inspect/restore/index.js';
+import { findLeaders, type Leader, mayActIn } from '../../inspect/restore/index.js';
 import type { Client } from '../../kube/index.js';
+import { OPERATOR_NAME } from '../../scaling/cluster/index.js';
 import { withClient } from './context.js';
 import type { RestoreFlags } from './flags.js';
 import { carryOut, failIfAny, findSteps, printPreview, type RestoreSteps } from './restore-steps.js';

@@ -41,7 +41,7 @@ export function workloadDetail(cluster: Cluster, ref: TargetRef): WorkloadDetail
 }
 
 function scheduleDetail(cluster: Cluster, { schedule, windows }: ScheduleSummary): ScheduleDetail {
-  const { key, kind, name, zone, cronRules } = schedule;
+  const { key, kind, namespace, name, zone, cronRules, fromReport } = schedule;
   // To the engine, invalid outranks suspended. The page must still offer to resume it.
   const suspended = cluster.model.schedules.stored(schedule.key)?.spec?.suspend === true;
   const ifValid = suspended ? 'suspended' : 'active';
@@ -52,5 +52,5 @@ function scheduleDetail(cluster: Cluster, { schedule, windows }: ScheduleSummary
       (rule) => ({ name: rule.name, size: String(rule.size), state: rule.used ? 'used' : 'cron' }) as const,
     ),
   ];
-  return { key, kind, name, zone: zone?.name, state, suspended, parts };
+  return { key, kind, name, zone: zone?.name, state, suspended, reportedFrom: fromReport && namespace, parts };
 }

@@ -3,6 +3,7 @@ import { type ClusterListOptions, hidesObjects, listCluster } from '../../scalin
 import { SCHEDULE_KIND_NAMES, SCHEDULE_KINDS } from '../../scaling/schedules/index.js';
 import type { Note } from '../notes.js';
 import type { Snapshot } from '../snapshot.js';
+import { lacksNamespaceLabels } from '../unknown.js';
 
 /** Lists the cluster once, and notes what the user may not read. */
 export async function snapshotOfCluster(client: Client, options: ClusterListOptions): Promise<Snapshot> {
@@ -16,12 +17,15 @@ export async function snapshotOfCluster(client: Client, options: ClusterListOpti
   const onlyLocal = SCHEDULE_KIND_NAMES.some(
     (kind) => hidesObjects(model.access(kind)) && model.access(kind, namespace) === 'listed',
   );
-  if (namespace !== undefined && onlyLocal) notes.push({ type: 'OnlyLocalSchedules', namespace });
+  const { report } = model;
+  if (report) notes.push({ type: 'FromReport', updatedAt: report.status.updatedAt });
+  else if (namespace !== undefined && onlyLocal) notes.push({ type: 'OnlyLocalSchedules', namespace });
+  if (report?.doubt) gaps.push({ type: 'ReportInDoubt', doubt: report.doubt });
   const unread = SCHEDULE_KIND_NAMES.filter((kind) => hidesObjects(model.access(kind, namespace)));
   if (unread.length > 0) {
     gaps.push({ type: 'SchedulesUnreadable', plurals: unread.map((kind) => SCHEDULE_KINDS[kind].plural).sort() });
   }
-  if (namespace !== undefined && !model.namespaces.has(namespace))
+  if (namespace !== undefined && lacksNamespaceLabels(model, namespace))
     gaps.push({ type: 'NamespaceUnreadable', namespace });
   for (const kind of neededKinds) {
     const access = model.access(kind);

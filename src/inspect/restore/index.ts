@@ -1,5 +1,5 @@
-export { findLeaders, type Leader, mayActIn, OPERATOR_NAME } from './leaders.js';
-export { findFinalizers, findOverrides, type Leftover } from './leftovers.js';
+export { findLeaders, type Leader, mayActIn } from './leaders.js';
+export { findFinalizers, findOverrides, findReports, type Leftover } from './leftovers.js';
 export { findRestorations, type Restoration } from './originals.js';
 export { includesKind, type Scope, tryEach } from './scope.js';
 export { withOperatorStopped } from './stop-operator.js';

@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { type Client, type Deployment, isForbidden, kinds, type Lease } from '../../kube/index.js';
-
-/** The name of the operator's Lease, and of its Deployment in the chart. */
-export const OPERATOR_NAME = 'tidewheel';
+import { OPERATOR_NAME } from '../../scaling/cluster/index.js';
 
 /** An operator that holds its Lease. */
 export interface Leader {

@@ -1,5 +1,6 @@
 import {
   type Client,
+  isForbidden,
   isInvalid,
   isKindNotServed,
   isNotFound,
@@ -12,19 +13,21 @@ import { hasFinalizer, removeFinalizer } from '../../runtime/index.js';
 import { FIELD_MANAGER } from '../../scaling/drivers/index.js';
 import { OVERRIDE_LABEL } from '../../scaling/engine/index.js';
 import {
+  REPORT_NAME,
   SCHEDULE_BEHAVIOURS,
   SCHEDULE_KIND_NAMES,
   SCHEDULE_KINDS,
+  ScalingReport,
   scheduleKey,
 } from '../../scaling/schedules/index.js';
-import { describeObject, type Found, includesKind, type Scope, searchTargets, untilSettled } from './scope.js';
+import { describeObject, type Found, includesKind, type Scope, searchTargets, tryEach, untilSettled } from './scope.js';
 
-/** A finalizer or an override label on one object. */
+/** A report, or a finalizer or an override label on one object. */
 export interface Leftover {
   readonly namespace: string;
   /** Such as `the finalizer of Scaler/shop/evening`. */
   readonly description: string;
-  /** Whether a running operator would put it back. */
+  /** Whether a running operator would put it back, and that is a reason not to remove it. */
   readonly returns: boolean;
   remove(): Promise<void>;
 }
@@ -95,6 +98,31 @@ export async function findFinalizers(client: Client, scope: Scope): Promise<Foun
     }
   }
   return { items, failures };
+}
+
+/**
+ * A report that stayed would go on promising changes that no operator makes. A team may read its report and not delete
+ * it, and that must not fail its restore, so only those that the user may delete are returned.
+ */
+export async function findReports(client: Client, scope: Scope): Promise<Found<Leftover>> {
+  const unlessOutOfReach = (error: unknown): never[] => {
+    if (!isForbidden(error) && !isNotFound(error)) throw error;
+    return [];
+  };
+  const selection = { fieldSelector: `metadata.name=${REPORT_NAME}`, metadataOnly: true };
+  const listed = await tryEach(scope.namespaces ?? [undefined], (namespace) =>
+    client.list(ScalingReport, { ...selection, namespace }).catch(unlessOutOfReach),
+  );
+  const deletable = await tryEach(listed.items.flat(), ({ metadata }) => {
+    const { namespace = '' } = metadata;
+    const remove = (): Promise<void> =>
+      client.delete(ScalingReport, metadata).catch((error) => {
+        if (!isNotFound(error)) throw error;
+      });
+    const report: Leftover = { namespace, description: `the ScalingReport of ${namespace}`, returns: false, remove };
+    return client.delete(ScalingReport, metadata, { dryRun: true }).then(() => [report], unlessOutOfReach);
+  });
+  return { items: deletable.items.flat(), failures: [...listed.failures, ...deletable.failures] };
 }
 
 function explainInvalid(key: string, error: unknown): never {

@@ -1,4 +1,5 @@
 import { type Client, isForbidden, isKindNotServed } from '../../kube/index.js';
+import { createLogger, EventRecorder } from '../../runtime/index.js';
 import { ClusterModel } from '../../scaling/cluster/index.js';
 import {
   discoverKind,
@@ -34,8 +35,8 @@ import {
   type Write,
   withBounds,
 } from '../../scaling/engine/index.js';
-import { describeProblem, describeSize } from '../../scaling/messages/index.js';
-import { type Found, type Scope, searchTargets, tryEach, untilSettled } from './scope.js';
+import { describeProblem, describeResize, describeSize } from '../../scaling/messages/index.js';
+import { type Found, type Scope, searchTargets, tryEach, untilSettled, WORKERS } from './scope.js';
 
 const RESTORED_ROLES = ['workload', 'autoscaler'] as const;
 
@@ -53,6 +54,8 @@ interface Restorations extends Found<Restoration> {
   readonly unreadableOriginals: readonly string[];
   /** A note for each kind that has no size, and could not be searched for objects that a deleted TargetKind left. */
   readonly unsearched: readonly string[];
+  /** Resolves when each change that has been applied has its Event on the workload. */
+  eventsSent(): Promise<void>;
 }
 
 /** With `wakeOnly`, no size is lowered, and an object that is held above its original keeps its hold labels. */
@@ -63,16 +66,28 @@ export async function findRestorations(client: Client, scope: Scope, wakeOnly = 
     failures,
     unsearched,
   } = await searchTargets(client, scope, (kind, namespace) => reader.list(kind, namespace));
+  // A user who may not create Events can still restore, and need not hear of that.
+  const events = new EventRecorder(client, {
+    component: 'tidewheel-restore',
+    concurrency: WORKERS,
+    log: createLogger({ level: 'error' }),
+  });
   const unreadableOriginals: string[] = [];
   const planned = await tryEach(heldTargets(objects), async (listed) => {
     // The list lacks a workload that is not itself held, and only guesses at a custom kind's size.
     const observed = listed.workload?.scaleOnly === false ? listed : (await reader.read(listed)).observed;
     const { problem } = decide(observed, Date.now());
-    if (!problem || !forbidsWrites(problem)) return [restorationOf(reader, observed, wakeOnly)];
+    if (!problem || !forbidsWrites(problem)) return [restorationOf(reader, events, observed, wakeOnly)];
     unreadableOriginals.push(describeProblem(problem));
     return [];
   });
-  return { items: planned.items.flat(), failures: [...failures, ...planned.failures], unreadableOriginals, unsearched };
+  return {
+    eventsSent: () => events.flush(),
+    items: planned.items.flat(),
+    failures: [...failures, ...planned.failures],
+    unreadableOriginals,
+    unsearched,
+  };
 }
 
 function isHeld({ holdLabels, unreadableOriginal }: ObservedObject): boolean {
@@ -93,7 +108,12 @@ function heldTargets(objects: readonly ObservedObject[]): ObservedTarget[] {
   return [...targets.values()];
 }
 
-function restorationOf(reader: TargetReader, observed: ObservedTarget, wakeOnly: boolean): Restoration {
+function restorationOf(
+  reader: TargetReader,
+  events: EventRecorder,
+  observed: ObservedTarget,
+  wakeOnly: boolean,
+): Restoration {
   const { writes, warning } = decideRestore(observed, wakeOnly);
   const after = writes.reduce(afterWrite, observed);
   const changes: Restoration['changes'][number][] = [];
@@ -108,7 +128,12 @@ function restorationOf(reader: TargetReader, observed: ObservedTarget, wakeOnly:
       notes.push(`${target} stays at ${result}. Its original is ${describeSize(originalOf(restored))}.`);
     }
   }
-  return { namespace: observed.ref.namespace, changes, notes, apply: () => restore(reader, observed, wakeOnly) };
+  return {
+    namespace: observed.ref.namespace,
+    changes,
+    notes,
+    apply: () => restore(reader, events, observed, wakeOnly),
+  };
 }
 
 /** Nobody knows what a size that is not set stands for, so it counts as lower than any but zero. */
@@ -144,7 +169,12 @@ function decideRestore(observed: ObservedTarget, wakeOnly: boolean): Decision {
   return { ...decision, writes: writes.sort((a, b) => place(a) - place(b)) };
 }
 
-async function restore(reader: TargetReader, target: ObservedTarget, wakeOnly: boolean): Promise<void> {
+async function restore(
+  reader: TargetReader,
+  events: EventRecorder,
+  target: ObservedTarget,
+  wakeOnly: boolean,
+): Promise<void> {
   const released = new Set<Role>();
   await untilSettled(describeTarget(target.ref), async () => {
     const { observed, stored } = await reader.read(target);
@@ -161,6 +191,16 @@ async function restore(reader: TargetReader, target: ObservedTarget, wakeOnly: b
     if (!subject) return false;
     if (write) await sendWrite(reader.client, subject.kind, subject.observed, write);
     else await releaseFields(reader.client, subject.kind, subject, fieldsOf(subject.observed.size));
+    if (write?.size) {
+      const { kind, observed: metadata } = stored.workload ?? subject;
+      const change = `${describeTarget(target.ref)} ${describeResize(subject.observed.size, write.size)}`;
+      events.normal(
+        kind.resource,
+        { metadata },
+        'Scaled',
+        `${change} (original). It was restored by "tidewheel restore", or an uninstall.`,
+      );
+    }
     if (write?.holdLabels === null) released.add(write.role);
     return write !== undefined || owned.length > 1;
   });

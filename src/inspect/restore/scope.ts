@@ -65,7 +65,7 @@ export async function searchTargets<T>(
   return { items: (await Promise.all(searches.map((each) => each.catch(fail)))).flat(), failures, unsearched };
 }
 
-const WORKERS = 32;
+export const WORKERS = 32;
 
 /** Takes a few inputs at a time, so that a large cluster's objects are never all in memory. */
 export async function tryEach<Input, T>(

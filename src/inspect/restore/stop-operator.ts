@@ -1,6 +1,6 @@
 import { type Client, isNotFound, kinds } from '../../kube/index.js';
 import { LeaderElector } from '../../runtime/index.js';
-import { OPERATOR_NAME } from './leaders.js';
+import { OPERATOR_NAME } from '../../scaling/cluster/index.js';
 
 /**
  * This is not the operator's field manager, or a later operator would take the field for one that it had written

@@ -9,10 +9,12 @@ import {
   type TargetRule,
   type TargetType,
 } from '../engine/index.js';
-import type { Matcher, Stores } from './matcher.js';
+import type { Matcher } from './matcher.js';
 import { carriesOurs, workloadOf } from './objects.js';
+import type { Reach } from './reach.js';
 import type { ScheduleChange } from './schedules.js';
 import { selectsNamespace } from './selectors.js';
+import type { Stores } from './stores.js';
 
 /** It is called after an update of the model, for each thing that the update may affect, perhaps twice. */
 export interface ModelListener {
@@ -20,11 +22,14 @@ export interface ModelListener {
   onTargetChanged(ref: TargetRef): void;
   /** The schedule, or the set of its targets, may have changed. */
   onScheduleChanged(key: string): void;
+  /** The Namespace has changed, or a schedule that reaches it from elsewhere, or did. */
+  onNamespaceChanged?(name: string): void;
   /** What this workload's status says of its pods has changed. That changes no decision. */
   onPodsChanged?(ref: TargetRef): void;
 }
 
 export interface ModelView extends Stores {
+  readonly reach: Reach;
   readonly matcher: Matcher;
 }
 
@@ -70,6 +75,7 @@ export function notifyScheduleChanged(
   // A fallback's status counts the targets that it leaves to this schedule.
   const addFallback = (schedule: Schedule): unknown => schedule.fallback && keys.add(schedule.key);
   for (const version of [before, after].filter((each) => each !== undefined)) {
+    notifyReached(view, version, listener);
     const { targets, gaveWay } = matcher.resolveTargets(version);
     for (const ref of [...targets, ...gaveWay]) {
       listener.onTargetChanged(ref);
@@ -79,6 +85,11 @@ export function notifyScheduleChanged(
   for (const each of keys) listener.onScheduleChanged(each);
 }
 
+export function notifyReached({ reach }: ModelView, schedule: Schedule, listener: ModelListener): void {
+  if (listener.onNamespaceChanged)
+    for (const name of reach.otherNamespacesOf(schedule)) listener.onNamespaceChanged(name);
+}
+
 export function notifyNamespaceChanged(
   view: ModelView,
   name: string,
@@ -86,6 +97,7 @@ export function notifyNamespaceChanged(
   listener: ModelListener,
 ): void {
   const { objects, schedules, namespaces } = view;
+  listener.onNamespaceChanged?.(name);
   // An override on the Namespace applies to all of its workloads.
   for (const object of objects.list({ namespace: name })) listener.onTargetChanged(workloadOf(object));
   const versions = [before, namespaces.get(name)].filter((version) => version !== undefined);
@@ -116,6 +128,7 @@ export function notifyAccessChanged(
       schedule.targets.filter((rule) => rule.type.id === type.id),
       listener,
     );
+    notifyReached(view, schedule, listener);
     // What it holds of other kinds may have been waiting to learn whether this kind is a misspelling.
     for (const held of servedChanged ? objects.heldBy(schedule.holder) : []) listener.onTargetChanged(workloadOf(held));
     listener.onScheduleChanged(key);
@@ -129,12 +142,12 @@ function notifyMissingTargets(
   rules: readonly TargetRule[],
   listener: ModelListener,
 ): void {
-  const { objects, matcher } = view;
+  const { objects, reach } = view;
   for (const { type, namespace, object: name } of rules) {
     if (
       typeof namespace !== 'string' ||
       typeof name !== 'string' ||
-      matcher.namespaceProblem(schedule.namespace, namespace)
+      reach.namespaceProblem(schedule.namespace, namespace)
     )
       continue;
     if (!objects.get({ type, namespace, name })) listener.onTargetChanged({ type, namespace, name });

@@ -34,9 +34,11 @@ import {
 } from '../schedules/index.js';
 import type { Instant } from '../time/index.js';
 import { type Access, EVERY_NAMESPACE, isRefusal } from './access.js';
+import { applyReport } from './apply-report.js';
 import { ClusterModel } from './model.js';
 import { observeNamespace } from './namespace.js';
 import { inferOperatorFlags } from './operator-flags.js';
+import { readReport } from './read-report.js';
 import type { TaughtKinds } from './taught-kinds.js';
 
 export interface ClusterListOptions {
@@ -70,6 +72,7 @@ export async function listCluster(
     listNamespaces(client, model, namespace),
   ]);
   for (const [kind, object] of stored.flat()) model.setScheduleObject(kind, object);
+  if (namespace !== undefined) await fillFromReport(client, model, namespace, now);
 
   const schedules = [...model.schedules.all()];
   const mayReachHere = (rule: TargetRule): boolean =>
@@ -94,6 +97,16 @@ export async function listCluster(
   if (namespace !== undefined) await readTargetsElsewhere(client, model, namespace);
   model.setOperatorFlags(inferOperatorFlags(model));
   return { model, neededKinds, unknownSizes };
+}
+
+/** The namespace's report stands in for the schedules elsewhere and the Namespace, if the user may not read those. */
+async function fillFromReport(client: Client, model: ClusterModel, namespace: string, now: Instant): Promise<void> {
+  const hasNamespace = model.namespaces.has(namespace);
+  const report =
+    hasNamespace && !model.mayLackSchedules(namespace) ? undefined : await readReport(client, namespace, now);
+  if (!report) return;
+  if (!hasNamespace) model.setNamespace(namespace, report.namespace);
+  applyReport(model, report);
 }
 
 /** The other scalable kinds that are wanted, and those that have a held object, which the operator watches too. */

@@ -3,9 +3,7 @@
 import { isAutoscalerKind, isInWildcard } from '../drivers/index.js';
 import {
   ANY_KIND,
-  EXCLUDE_LABEL,
   type NamespaceProblem,
-  type ObservedNamespace,
   type ObservedObject,
   type ObservedTarget,
   type Problem,
@@ -15,22 +13,11 @@ import {
   type TargetType,
   targetKey,
 } from '../engine/index.js';
-import type { AccessTable } from './access.js';
 import { type Claims, givesWay } from './fallback.js';
-import { type ObjectStore, workloadOf } from './objects.js';
-import type { ScheduleStore } from './schedules.js';
-import { NO_SEARCHES, type Search, searchesIn, selectsNamespace } from './selectors.js';
-
-export interface MatcherOptions {
-  /** Schedules in these namespaces reach every other. `*` is all. */
-  readonly adminNamespaces?: readonly string[] | undefined;
-  /** The only namespaces that are watched. */
-  readonly namespaces?: readonly string[] | undefined;
-  /** Where the operator runs. No namespace selector reaches it. */
-  readonly ownNamespace?: string | undefined;
-  /** For those who cannot read `--namespaces`: by a schedule's namespace, others that its operator does not watch. */
-  readonly unwatchedFrom?: ReadonlyMap<string, readonly string[]> | undefined;
-}
+import { workloadOf } from './objects.js';
+import { isExcluded, type Reach } from './reach.js';
+import type { Search } from './selectors.js';
+import type { Stores } from './stores.js';
 
 /** What the target rules of one schedule come to in this cluster. */
 export interface ResolvedTargets {
@@ -46,15 +33,6 @@ export interface ResolvedTargets {
   readonly unlisted: readonly TargetScope[];
 }
 
-export interface Stores {
-  readonly objects: ObjectStore;
-  readonly schedules: ScheduleStore;
-  readonly namespaces: ReadonlyMap<string, ObservedNamespace>;
-  readonly access: AccessTable;
-  /** Whether the operator cannot list some schedule that could act in the namespace. */
-  readonly operatorLacksSchedules: (namespace: string) => boolean;
-}
-
 /** The schedules that bear on one workload. */
 export interface Match extends Pick<ObservedTarget, 'schedules' | 'noLongerNamedBy'> {
   /** The fallbacks that name it too, and do not act on it. */
@@ -66,28 +44,17 @@ const NONE: readonly Schedule[] = [];
 /** Answers from the model's stores, and keeps no state of its own. */
 export class Matcher {
   readonly #stores: Stores;
-  readonly #options: MatcherOptions;
+  readonly #reach: Reach;
 
-  constructor(stores: Stores, options: MatcherOptions) {
+  constructor(stores: Stores, reach: Reach) {
     this.#stores = stores;
-    this.#options = options;
-  }
-
-  /** Why schedules in the namespace `from` may not act in `namespace`, if they may not. */
-  namespaceProblem(from: string, namespace: string): NamespaceProblem | undefined {
-    if (namespace === from) return undefined;
-    const { namespaces: watched, adminNamespaces = [], unwatchedFrom } = this.#options;
-    if (watched?.includes(namespace) === false || unwatchedFrom?.get(from)?.includes(namespace))
-      return { reason: 'NamespaceNotWatched', namespace };
-    const allowFrom = this.#stores.namespaces.get(namespace)?.allowFrom ?? [];
-    const allowed = [adminNamespaces, allowFrom].some((names) => names.includes(from) || names.includes('*'));
-    return allowed ? undefined : { reason: 'NamespaceNotAllowed', namespace, from, allowFrom };
+    this.#reach = reach;
   }
 
   /** Visits each schedule that may act on the workload, and that names or selects it or one of its HPAs. */
   forEachMatchingSchedule(ref: TargetRef, visit: (schedule: Schedule, bySelector: boolean) => void): void {
     const { objects, schedules } = this.#stores;
-    const from = this.#allowedIn(ref.namespace);
+    const from = this.#reach.allowedIn(ref.namespace);
     for (const each of [ref, ...objects.autoscalersOf(ref)]) {
       const object = objects.get(each);
       schedules.rules.eachCandidate(each, from, (key, named) => {
@@ -95,7 +62,7 @@ export class Matcher {
         if (!schedule) return;
         if (named) return visit(schedule, false);
         if (!object) return;
-        const searches = this.#searchesIn(schedule, ref.namespace);
+        const searches = this.#reach.searchesIn(schedule, ref.namespace);
         const search = searches.get(each.type.id);
         if (search?.names.has(each.name)) visit(schedule, false);
         else if (selects(schedule, search, object) || selects(schedule, searches.get(ANY_KIND.id), object))
@@ -118,7 +85,8 @@ export class Matcher {
     };
   }
 
-  resolveTargets(schedule: Schedule): ResolvedTargets {
+  /** With `only`, all but `denied` is about that one namespace, and costs nothing for the others. */
+  resolveTargets(schedule: Schedule, only?: string): ResolvedTargets {
     const { objects, access } = this.#stores;
     const targets = new Map<string, TargetRef>();
     const skipped = new Map<string, Problem>();
@@ -133,13 +101,14 @@ export class Matcher {
     };
 
     for (const { type, namespace, object: name } of schedule.targets) {
-      const isNamed = typeof namespace === 'string' && typeof name === 'string';
-      if (isNamed && !this.namespaceProblem(schedule.namespace, namespace)) add({ type, namespace, name }, false);
+      const isNamed = typeof namespace === 'string' && typeof name === 'string' && namespace === (only ?? namespace);
+      if (isNamed && !this.#reach.namespaceProblem(schedule.namespace, namespace))
+        add({ type, namespace, name }, false);
     }
     // Permission is checked first, so a schedule that may act nowhere runs no selector here.
-    for (const namespace of this.#searchedNamespaces(schedule)) {
-      if (this.namespaceProblem(schedule.namespace, namespace)) continue;
-      for (const search of this.#searchesIn(schedule, namespace).values()) {
+    for (const namespace of only === undefined ? this.#reach.searchedNamespaces(schedule) : [only]) {
+      if (this.#reach.namespaceProblem(schedule.namespace, namespace)) continue;
+      for (const search of this.#reach.searchesIn(schedule, namespace).values()) {
         const scope = { type: search.type, namespace };
         const isAny = search.type === ANY_KIND;
         for (const type of isAny ? this.wildcardKinds(schedule) : [search.type])
@@ -149,7 +118,8 @@ export class Matcher {
           if (selects(schedule, search, object)) add(object, true);
       }
     }
-    for (const held of objects.heldBy(schedule.holder)) {
+    for (const held of only === undefined ? objects.heldBy(schedule.holder) : objects.list({ namespace: only })) {
+      if (held.holdLabels?.heldBy !== schedule.holder) continue;
       const ref = workloadOf(held);
       if (!targets.has(targetKey(ref)) && this.stillHolds(schedule, ref)) targets.set(targetKey(ref), ref);
     }
@@ -157,7 +127,7 @@ export class Matcher {
     const gaveWay = schedule.fallback ? [...targets.values()].filter((ref) => this.#givesWayOn(schedule, ref)) : [];
     for (const ref of gaveWay) targets.delete(targetKey(ref));
 
-    const findDenied = (): NamespaceProblem[] => this.#deniedTo(schedule);
+    const findDenied = (): NamespaceProblem[] => this.#reach.deniedTo(schedule);
     return {
       targets: [...targets.values()],
       gaveWay,
@@ -176,14 +146,15 @@ export class Matcher {
    */
   stillHolds(schedule: Schedule, held: TargetRef): boolean {
     const { objects, access } = this.#stores;
-    if (this.namespaceProblem(schedule.namespace, held.namespace)) return false;
+    if (this.#reach.namespaceProblem(schedule.namespace, held.namespace)) return false;
+    if (schedule.fromReport) return schedule.fromReport.stillHolds.has(targetKey(held));
     if (schedule.problem) return true;
     if (schedule.state !== 'active' || this.#isExcludedFrom(schedule, held)) return false;
     const lacksAutoscaler = objects.autoscalersOf(held).size === 0;
     return schedule.targets.some(({ type, namespace, object }) => {
       if (!access.serves(type) || (isAutoscalerKind(type) && lacksAutoscaler)) return true;
       if (typeof namespace !== 'string') return false;
-      if (this.namespaceProblem(schedule.namespace, namespace)) return true;
+      if (this.#reach.namespaceProblem(schedule.namespace, namespace)) return true;
       return typeof object === 'string' && !objects.get({ type, namespace, name: object });
     });
   }
@@ -196,9 +167,9 @@ export class Matcher {
   /** Whether some schedule names this one object, and may act on it. */
   isNamed(ref: TargetRef): boolean {
     let isNamed = false;
-    this.#stores.schedules.rules.eachCandidate(ref, this.#allowedIn(ref.namespace), (key, named) => {
+    this.#stores.schedules.rules.eachCandidate(ref, this.#reach.allowedIn(ref.namespace), (key, named) => {
       const schedule = this.#stores.schedules.get(key);
-      const search = schedule && this.#searchesIn(schedule, ref.namespace).get(ref.type.id);
+      const search = schedule && this.#reach.searchesIn(schedule, ref.namespace).get(ref.type.id);
       isNamed ||= named || search?.names.has(ref.name) === true;
     });
     return isNamed;
@@ -229,52 +200,6 @@ export class Matcher {
       ({ object, namespace }) => typeof object !== 'string' || (inNamespace && typeof namespace !== 'string'),
     );
   }
-
-  /** The namespaces whose schedules may act in this one. */
-  #allowedIn(namespace: string): Iterable<string> {
-    const { namespaces: watched, adminNamespaces = [], unwatchedFrom } = this.#options;
-    const others = [...adminNamespaces, ...(this.#stores.namespaces.get(namespace)?.allowFrom ?? [])];
-    if (others.length === 0 || watched?.includes(namespace) === false) return [namespace];
-    const guests = [...(others.includes('*') ? this.#stores.schedules.rules.outwardNamespaces() : others)];
-    return new Set([namespace, ...guests.filter((from) => !unwatchedFrom?.get(from)?.includes(namespace))]);
-  }
-
-  /** Every namespace in which one of the schedule's selectors might find something. */
-  #searchedNamespaces({ targets }: Schedule): Iterable<string> {
-    const named = targets.flatMap(({ namespace, object }) =>
-      typeof namespace === 'string' && typeof object !== 'string' ? namespace : [],
-    );
-    const selectsNamespaces = targets.some(({ namespace }) => typeof namespace !== 'string');
-    return new Set(selectsNamespaces ? [...named, ...this.#stores.namespaces.keys()] : named);
-  }
-
-  #searchesIn(schedule: Schedule, name: string): ReadonlyMap<string, Search> {
-    const namespace = this.#stores.namespaces.get(name);
-    if (isExcluded(namespace)) return NO_SEARCHES;
-    return searchesIn(schedule, name, this.#isSelectable(name) ? namespace : undefined);
-  }
-
-  #deniedTo(schedule: Schedule): NamespaceProblem[] {
-    const named = schedule.targets.map(({ namespace }) => namespace).filter((each) => typeof each === 'string');
-    const all = named.length < schedule.targets.length ? [...this.#stores.namespaces.values()] : [];
-    const selected = all.filter(
-      (each) => selectsNamespace(schedule, each) && this.#isSelectable(each.name) && !isExcluded(each),
-    );
-    const names = new Set([...named, ...selected.map(({ name }) => name)]);
-    return [...names].flatMap((name) => this.namespaceProblem(schedule.namespace, name) ?? []);
-  }
-
-  /** The cluster's own namespaces and the operator's are reached only by name. */
-  #isSelectable(name: string): boolean {
-    const { namespaces: watched, ownNamespace } = this.#options;
-    if (name.startsWith('kube-') || name === ownNamespace || this.#stores.objects.runsOperator(name)) return false;
-    return watched?.includes(name) ?? true;
-  }
-}
-
-/** A workload's exclude label also keeps off a selector that comes by way of its HPA. A Namespace's covers all in it. */
-export function isExcluded(object: Pick<ObservedObject, 'labels'> | undefined): boolean {
-  return object?.labels[EXCLUDE_LABEL]?.toLowerCase() === 'true';
 }
 
 /** Why a selector passes over a workload that it matches. A schedule that names it reports a problem instead. */

@@ -9,9 +9,9 @@ import {
   type ObservedNamespace,
   type ObservedObject,
   type ObservedTarget,
+  OVERRIDE_HOLDER,
   type Schedule,
   type ScheduleKind,
-  sameSize,
   type TargetRef,
   type TargetType,
   targetKey,
@@ -26,14 +26,17 @@ import {
   notify,
   notifyAccessChanged,
   notifyNamespaceChanged,
+  notifyReached,
   notifyScheduleChanged,
   objectsBehind,
 } from './affected.js';
-import { Matcher, type MatcherOptions, type ResolvedTargets } from './matcher.js';
+import { Matcher, type ResolvedTargets } from './matcher.js';
 import { carriesOurs, chooseAutoscalers, ObjectStore, workloadOf } from './objects.js';
+import { type MatcherOptions, Reach } from './reach.js';
+import type { ObservedReport } from './read-report.js';
 import { type ScheduleOptions, ScheduleStore, savedSizeIn } from './schedules.js';
 import { TaughtKinds } from './taught-kinds.js';
-import { decidesTheSame, samePods } from './unchanged.js';
+import { decidesTheSame, isNewer, samePods, withLostOriginal } from './unchanged.js';
 
 export interface ModelOptions extends MatcherOptions, ScheduleOptions {
   /** The user may read only `namespaces`, although schedules elsewhere may reach into them. */
@@ -59,6 +62,7 @@ export class ClusterModel {
   #view: ModelView;
   /** Where schedules cannot be listed. It follows from `#access` and `#namespaces`. */
   #unreadScopes: readonly string[] = [];
+  #report: ObservedReport | undefined;
 
   /** `now` dates the first sight of a schedule, from which its cron rules count. */
   constructor(options: ModelOptions = {}, now: () => Instant = Date.now) {
@@ -72,12 +76,24 @@ export class ClusterModel {
     return this.#objects;
   }
 
-  get schedules(): Pick<ScheduleStore, 'get' | 'all' | 'stored' | 'holderOf' | 'calendar' | 'defaultZoneInUse'> {
+  get schedules(): Pick<
+    ScheduleStore,
+    'get' | 'all' | 'stored' | 'holderOf' | 'calendar' | 'defaultZoneInUse' | 'rules'
+  > {
     return this.#schedules;
   }
 
   get namespaces(): ReadonlyMap<string, ObservedNamespace> {
     return this.#namespaces;
+  }
+
+  get reach(): Reach {
+    return this.#view.reach;
+  }
+
+  /** The report that stands in for the schedules which the user may not read. The operator's model has none. */
+  get report(): ObservedReport | undefined {
+    return this.#report;
   }
 
   get adminNamespaces(): readonly string[] {
@@ -90,8 +106,14 @@ export class ClusterModel {
     const object = this.#objects.get(ref);
     const workload = object && !isAutoscaler(object) ? this.withStatefulSet(object) : undefined;
     const { autoscaler, extraAutoscaler } = chooseAutoscalers(this.#objects.autoscalersOf(ref), this.#view.matcher);
-    const holder = this.#schedules.holderOf(workload?.holdLabels ?? autoscaler?.holdLabels);
-    const { schedules, noLongerNamedBy } = this.#view.matcher.match(ref, workload, holder);
+    const holdLabels = workload?.holdLabels ?? autoscaler?.holdLabels;
+    const holder = this.#schedules.holderOf(holdLabels);
+    const { schedules, noLongerNamedBy, givingWay } = this.#view.matcher.match(ref, workload, holder);
+    // A report is written after sizes, so a new workload may be held before the report names it.
+    const isAheadOfReport =
+      this.#report !== undefined &&
+      (holdLabels?.heldBy ?? OVERRIDE_HOLDER) !== OVERRIDE_HOLDER &&
+      (!holder || (holder.fromReport !== undefined && ![...schedules, ...givingWay].includes(holder)));
 
     const saver = schedules.find((schedule) => savedSizeIn(schedule, ref));
     const saved = saver && savedSizeIn(saver, ref);
@@ -104,7 +126,7 @@ export class ClusterModel {
       schedules,
       noLongerNamedBy,
       savedSize: saved && { replicas: saved.replicas, holder: saver.holder },
-      mayLackSchedules: this.mayLackSchedules(ref.namespace),
+      mayLackSchedules: isAheadOfReport || this.mayLackSchedules(ref.namespace),
     };
   }
 
@@ -131,6 +153,10 @@ export class ClusterModel {
   resolveTargets(schedule: Schedule, adminNamespaces?: readonly string[]): ResolvedTargets {
     const { matcher } = adminNamespaces ? this.#viewWith({ ...this.#options, adminNamespaces }) : this.#view;
     return matcher.resolveTargets(schedule);
+  }
+
+  resolveTargetsIn(schedule: Schedule, namespace: string): Omit<ResolvedTargets, 'denied'> {
+    return this.#view.matcher.resolveTargets(schedule, namespace);
   }
 
   /** The kinds that have been looked for, and that the schedule's `kind: "*"` includes. */
@@ -168,8 +194,10 @@ export class ClusterModel {
 
   /** Whether a schedule that could not be listed might reach into the namespace. */
   mayLackSchedules(namespace: string): boolean {
+    if (this.#report?.namespace.name === namespace && !this.#report.doubt)
+      return SCHEDULE_KIND_NAMES.some((kind) => hidesObjects(this.access(kind, namespace)));
     const mayReach = (from: string): boolean =>
-      from === EVERY_NAMESPACE || !this.#view.matcher.namespaceProblem(from, namespace);
+      from === EVERY_NAMESPACE || !this.reach.namespaceProblem(from, namespace);
     return this.#options.confined === true || this.#unreadScopes.some(mayReach);
   }
 
@@ -277,9 +305,18 @@ export class ClusterModel {
     if (listener) this.notifyAll(listener);
   }
 
+  /** See `applyReport`, which also adds its schedules. */
+  setReport(report: ObservedReport | undefined, listener?: ModelListener): void {
+    this.#report = report;
+    if (listener) this.notifyAll(listener);
+  }
+
   notifyAll(listener: ModelListener): void {
     for (const ref of this.targets()) listener.onTargetChanged(ref);
-    for (const { key } of this.#schedules.all()) listener.onScheduleChanged(key);
+    for (const schedule of this.#schedules.all()) {
+      listener.onScheduleChanged(schedule.key);
+      notifyReached(this.#view, schedule, listener);
+    }
   }
 
   /**
@@ -331,17 +368,7 @@ export class ClusterModel {
       operatorLacksSchedules: (namespace: string): boolean =>
         this.#options.writesToCluster === true && this.mayLackSchedules(namespace),
     };
-    return { ...stores, matcher: new Matcher(stores, options) };
+    const reach = new Reach(stores, options);
+    return { ...stores, reach, matcher: new Matcher(stores, reach) };
   }
-}
-
-/** If a webhook has removed an object's hold labels, our next write will show it. This keeps the size to put back then. */
-function withLostOriginal(seen: ObservedObject, known: ObservedObject | undefined): ObservedObject {
-  const stayed = !seen.holdLabels && known?.uid === seen.uid && sameSize(known.size, seen.size);
-  const lostOriginal = stayed ? (known.holdLabels?.original ?? known.lostOriginal) : undefined;
-  return lostOriginal ? { ...seen, lostOriginal } : seen;
-}
-
-function isNewer(object: ObservedObject, than: ObservedObject): boolean {
-  return Number(object.resourceVersion) > Number(than.resourceVersion);
 }

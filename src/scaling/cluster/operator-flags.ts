@@ -2,8 +2,8 @@
 
 import { findCondition } from '../../runtime/index.js';
 import type { CommonStatus } from '../schedules/index.js';
-import type { MatcherOptions } from './matcher.js';
 import type { ClusterModel } from './model.js';
+import type { MatcherOptions } from './reach.js';
 
 /** What `--admin-namespaces` and `--namespaces` mean for the schedules in the model. */
 export function inferOperatorFlags(model: ClusterModel): Pick<MatcherOptions, 'adminNamespaces' | 'unwatchedFrom'> {
@@ -27,11 +27,12 @@ function unwatchedNamespaces(model: ClusterModel): Map<string, string[]> {
 /**
  * A schedule may reach into a namespace whose annotation does not allow that. If its status reports no such problem,
  * the operator has allowed it, so the schedule is in an admin namespace. The same follows if it holds a target there,
- * which is the only sign that a suspended schedule gives.
+ * which is the only sign that a suspended schedule gives, or if the operator has put it in that namespace's report.
  */
 function adminNamespaces(model: ClusterModel, unwatchedFrom: ReadonlyMap<string, string[]>): string[] {
   const outsiders = holdersFromOutside(model);
   const admitted = [...model.schedules.all()].filter((schedule) => {
+    if (schedule.fromReport) return true;
     const status = model.schedules.stored(schedule.key)?.status;
     if (outsiders.has(schedule.holder)) return !reportsDenial(status);
     if (schedule.targets.every(({ namespace }) => namespace === schedule.namespace)) return false;

@@ -19,6 +19,8 @@ export class RuleIndex {
   readonly #keys = new Map<string, Multimap<string, string>>();
   readonly #keysByKind = new Multimap<string, string>();
   readonly #outwardKeys = new Multimap<string, string>();
+  /** The same keys, by the other namespace, or under `ANY` for a namespace selector. */
+  readonly #outwardKeysByTarget = new Multimap<string, string>();
   readonly #fallbackKeys = new Set<string>();
 
   get hasFallbacks(): boolean {
@@ -60,13 +62,24 @@ export class RuleIndex {
     return [...this.outwardNamespaces()].flatMap((namespace) => [...this.#outwardKeys.get(namespace)]);
   }
 
+  /** The keys of those of them that name this namespace, or could select it. */
+  pointingAt(namespace: string): ReadonlySet<string> {
+    return new Set([...this.#outwardKeysByTarget.get(namespace), ...this.#outwardKeysByTarget.get(ANY)]);
+  }
+
+  isPointedAt(namespace: string): boolean {
+    return this.#outwardKeysByTarget.get(namespace).size + this.#outwardKeysByTarget.get(ANY).size > 0;
+  }
+
   #file(action: 'add' | 'delete', { key, namespace, targets, fallback }: Schedule): void {
     if (fallback) this.#fallbackKeys[action](key);
     const keys = this.#keys.get(namespace) ?? new Multimap<string, string>();
     for (const rule of targets) {
       keys[action](placeOf(rule), key);
       this.#keysByKind[action](rule.type.id, key);
-      if (rule.namespace !== namespace) this.#outwardKeys[action](namespace, key);
+      if (rule.namespace === namespace) continue;
+      this.#outwardKeys[action](namespace, key);
+      this.#outwardKeysByTarget[action](typeof rule.namespace === 'string' ? rule.namespace : ANY, key);
     }
     if (keys.size > 0) this.#keys.set(namespace, keys);
     else this.#keys.delete(namespace);

@@ -51,3 +51,14 @@ function includesLabels(a: Labels, b: Labels): boolean {
   for (const key in b) if (a[key] !== b[key] && !HOLD_LABELS.includes(key)) return false;
   return true;
 }
+
+/** If a webhook has removed an object's hold labels, our next write will show it. This keeps the size to put back then. */
+export function withLostOriginal(seen: ObservedObject, known: ObservedObject | undefined): ObservedObject {
+  const stayed = !seen.holdLabels && known?.uid === seen.uid && sameSize(known.size, seen.size);
+  const lostOriginal = stayed ? (known.holdLabels?.original ?? known.lostOriginal) : undefined;
+  return lostOriginal ? { ...seen, lostOriginal } : seen;
+}
+
+export function isNewer(object: ObservedObject, than: ObservedObject): boolean {
+  return Number(object.resourceVersion) > Number(than.resourceVersion);
+}

@@ -29,7 +29,7 @@ import { ClusterModel, type ModelOptions } from './model.js';
 import { observeNamespace } from './namespace.js';
 import { Watched } from './watched.js';
 
-type ReadCalendar = { name: string; calendar: WorkCalendar | InvalidSpec };
+type ReadCalendar = { name: string; spec: Calendar['spec']; calendar: WorkCalendar | InvalidSpec };
 
 /**
  * Keeps a model of the cluster current from watches, and notifies its listeners of what each event may affect. It only
@@ -84,7 +84,7 @@ export class ClusterWatch {
     });
     this.#calendars = new Watched(cache, Calendar, {
       namespaces,
-      transform: (object) => ({ name: object.metadata.name, calendar: translateCalendar(object) }),
+      transform: (object) => ({ name: object.metadata.name, spec: object.spec, calendar: translateCalendar(object) }),
       onChange: ({ type, object: { name, calendar } }) =>
         model.setCalendar(name, type === 'delete' ? undefined : calendar, this.#broadcast),
       onStatus: () => this.#onAccess('Calendar', this.#calendars.access()),
@@ -142,6 +142,10 @@ export class ClusterWatch {
     this.#targetKinds.use(type);
   }
 
+  calendarSpec(name: string): Calendar['spec'] | undefined {
+    return this.#calendars.get({ name })?.spec;
+  }
+
   get missingCrds(): boolean {
     return [...this.#schedules, this.#calendars].some(({ errors }) => errors.some(isKindNotServed));
   }
@@ -193,6 +197,9 @@ export class ClusterWatch {
         useKindsOf(key);
         this.#targetKinds.sweepSoon();
         for (const listener of this.#listeners) listener.onScheduleChanged(key);
+      },
+      onNamespaceChanged: (name): void => {
+        for (const listener of this.#listeners) listener.onNamespaceChanged?.(name);
       },
       onPodsChanged: (ref): void => {
         for (const listener of this.#listeners) listener.onPodsChanged?.(ref);

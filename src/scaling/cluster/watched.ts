@@ -1,9 +1,10 @@
-import { type Kind, type KubeObject, resourceName } from '../../kube/index.js';
+import { type Kind, type KubeObject, type ObjectRef, resourceName } from '../../kube/index.js';
 import type { Cache, Change, Informer, InformerHandle } from '../../runtime/index.js';
 import { type Access, EVERY_NAMESPACE, isRefusal } from './access.js';
 
 interface WatchedOptions<S, T> {
   readonly namespaces: readonly string[] | undefined;
+  readonly fieldSelector?: string;
   readonly transform: (object: S) => T;
   readonly onChange: (change: Change<T>) => void;
   readonly onStatus: () => void;
@@ -14,17 +15,33 @@ export class Watched<S extends KubeObject, T> {
   readonly #handles = new Map<string, InformerHandle<T>>();
   readonly #unsubscribes: (() => void)[] = [];
 
-  constructor(cache: Cache, kind: Kind<S>, { namespaces, transform, onChange, onStatus }: WatchedOptions<S, T>) {
+  constructor(cache: Cache, kind: Kind<S>, options: WatchedOptions<S, T>) {
+    const { namespaces, fieldSelector, transform, onChange, onStatus } = options;
     for (const scope of kind.namespaced && namespaces ? namespaces : [EVERY_NAMESPACE]) {
       const handle = cache.acquire(kind, {
         optional: true,
         readsManagedFields: true,
+        fieldSelector,
         transform,
         namespaces: scope ? [scope] : undefined,
       });
       this.#handles.set(scope, handle);
       this.#unsubscribes.push(handle.informer.onChange(onChange), handle.informer.onStatus(onStatus));
     }
+  }
+
+  get(ref: ObjectRef): T | undefined {
+    return this.#informerFor(ref.namespace)?.get(ref);
+  }
+
+  list(): T[] {
+    return this.#informers().flatMap((informer) => informer.list());
+  }
+
+  /** Whether the objects of this namespace have been listed, and their watch works. */
+  isCurrent(namespace: string): boolean {
+    const informer = this.#informerFor(namespace);
+    return informer?.synced === true && !informer.error;
   }
 
   /** The handler first hears of each object that is there already. */
@@ -60,6 +77,10 @@ export class Watched<S extends KubeObject, T> {
   close(): void {
     for (const unsubscribe of this.#unsubscribes) unsubscribe();
     for (const handle of this.#handles.values()) handle.release();
+  }
+
+  #informerFor(namespace = EVERY_NAMESPACE): Informer<T> | undefined {
+    return (this.#handles.get(namespace) ?? this.#handles.get(EVERY_NAMESPACE))?.informer;
   }
 
   #informers(): Informer<T>[] {

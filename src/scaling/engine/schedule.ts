@@ -94,5 +94,10 @@ export interface Schedule extends ScheduleId {
   readonly stageTimeout?: number | undefined;
   /** For those who only read: the ids of the kinds that `ANY_KIND` stands for, if the operator's status has told. */
   readonly scalableKinds?: readonly string[] | undefined;
+  /**
+   * Set if it is known only from a ScalingReport. Its rules then name its targets in that one namespace, and
+   * `stillHolds` has the keys of those that it holds and no longer names.
+   */
+  readonly fromReport?: { readonly stillHolds: ReadonlySet<string> } | undefined;
   readonly calendar?: { readonly name: string; readonly expiresAt: Instant | undefined } | undefined;
 }

@@ -8,6 +8,7 @@ import { type Instant, parseZone } from '../time/index.js';
 import { addControllers } from './controllers.js';
 import { History } from './history.js';
 import { OperatorMetrics } from './metrics.js';
+import { ReportController } from './report-controller.js';
 import { EventReporter } from './reporter.js';
 import { SizesFirst } from './sizes-first.js';
 import { TargetStates } from './target-state.js';
@@ -43,7 +44,10 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
   const report = new EventReporter(manager, { model, history, metrics, sizesFirst, dryRun });
 
   const io = { model, client, events, now, decide, report, dryRun, states, history, shortTargets, sizesFirst };
-  const { listener, flush } = addControllers(manager, io);
+  const { listener, flush, findings } = addControllers(manager, io, (namespace) => reports?.enqueue(namespace));
+  const reports: ReportController | undefined = dryRun
+    ? undefined
+    : new ReportController(manager, { ...io, ...findings, calendarSpec: (name) => watch.calendarSpec(name) });
 
   manager.addReadinessCheck(() => watch.problems.join('\n') || zoneProblem(model.schedules.defaultZoneInUse));
   watch.onSynced(() => {
@@ -56,6 +60,7 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
     const unlisten = watch.listen(listener);
     const stopping = (signal.aborted ? Promise.resolve() : once(signal, 'abort')).then(unlisten);
     model.notifyAll(listener);
+    reports?.watch(manager, namespaces);
     if (!dryRun) warnOfBadNamespaceOverrides(manager, watch, namespaces);
     manager.add(() => sizesFirst.waitUntilIdle().then(() => watchHeldKinds(manager, watch, namespaces, signal)));
 

@@ -32,7 +32,7 @@ const rampless = new WeakMap<Schedule['windows'], Schedule['windows']>();
  * size to ramp from, so its ramps are left out. Following them would rewrite its status at every step, for nothing.
  */
 export function outlookOf(schedule: Schedule, originals: Originals | undefined, now: Instant): Outlook {
-  if (!originals) return outlookOf({ ...schedule, windows: withoutRamps(schedule.windows) }, { replicas: 1 }, now);
+  if (!originals) return outlookWithoutRamps(schedule, { replicas: 1 }, now);
   const { zone, windows, cronRules } = schedule;
   if (schedule.state !== 'active' || !zone) return { open: false, until: Infinity };
   const { asked } = combineWindows(windows, originals, now);
@@ -63,6 +63,11 @@ export function outlookOf(schedule: Schedule, originals: Originals | undefined, 
   const size = cronRun ? `${cronRun.rule.size}` : describeAsked(then);
   const summary = describeAt(size, change.at, zone, cronRun?.rule.name ?? then?.window.name);
   return { open, current, next: { at: formatInstant(change.at), summary }, until: change.at };
+}
+
+/** It changes only where a window opens or closes, and not at each step of a ramp. */
+export function outlookWithoutRamps(schedule: Schedule, originals: Originals, now: Instant): Outlook {
+  return outlookOf({ ...schedule, windows: withoutRamps(schedule.windows) }, originals, now);
 }
 
 /** A size that depends on the target is shown as it is written, since the status speaks of all targets. */

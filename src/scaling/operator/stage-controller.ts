@@ -22,7 +22,8 @@ interface StageIO {
 interface StageParts {
   /** Called for a target that no longer has to wait. */
   readonly onReleased: (ref: TargetRef) => void;
-  readonly onSchedule: (key: string) => void;
+  /** Called when the waits of a schedule in a namespace have changed. */
+  readonly onWaitsChanged: (scheduleKey: string, namespace: string) => void;
 }
 
 /** Reviews a gate when its targets change or a wait times out, and queues those that may go ahead. It writes no size. */
@@ -75,7 +76,7 @@ export class StageController {
     const review = gate.review(this.#io.now());
     for (const ref of review.released) this.#parts.onReleased(ref);
     const records = JSON.stringify(gate.records());
-    if (records !== this.#reported.get(gate)) this.#parts.onSchedule(gate.scheduleKey);
+    if (records !== this.#reported.get(gate)) this.#parts.onWaitsChanged(gate.scheduleKey, gate.namespace);
     this.#reported.set(gate, records);
     return review;
   }

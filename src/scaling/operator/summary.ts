@@ -141,11 +141,11 @@ export function summarize(schedule: Schedule, inputs: SummaryInputs, now: Instan
   };
 }
 
-function badStageOf({ stageTimeout }: Schedule, { workload, autoscaler }: ObservedTarget): Problem | undefined {
+export function badStageOf({ stageTimeout }: Schedule, { workload, autoscaler }: ObservedTarget): Problem | undefined {
   return stageTimeout === undefined ? undefined : (badStageIn(workload) ?? badStageIn(autoscaler));
 }
 
-function whyMissing(model: ClusterModel, { ref, workload }: ObservedTarget): Problem | undefined {
+export function whyMissing(model: ClusterModel, { ref, workload }: ObservedTarget): Problem | undefined {
   const access = workload ? undefined : accessTo(model, ref);
   if (access instanceof Error) return readProblem(ref, access, ref);
   return access === 'listed' ? { reason: 'TargetNotFound', target: ref } : undefined;

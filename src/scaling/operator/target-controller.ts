@@ -16,6 +16,8 @@ interface TargetControllerParts {
   readonly readiness: { checkStarted(ref: TargetRef): void };
   /** Called after each reconcile, with the key of each schedule whose status may show it. */
   readonly onSchedule: (key: string) => void;
+  /** Called after each reconcile, with the namespace whose report may show it. */
+  readonly onNamespace: (name: string) => void;
   /** Called when our field manager may own a size that it should release. */
   readonly enqueueOwnershipRelease: (ref: TargetRef) => void;
 }
@@ -61,7 +63,7 @@ export class TargetController {
   }
 
   async #reconcile(key: string): Promise<Requeue> {
-    const { states, prepared, sizesFirst, readiness, onSchedule, enqueueOwnershipRelease } = this.#parts;
+    const { states, prepared, sizesFirst, readiness, onSchedule, onNamespace, enqueueOwnershipRelease } = this.#parts;
     const entry = states.begin(key);
     if (!entry) return {};
     const { ref, state: last } = entry;
@@ -77,6 +79,7 @@ export class TargetController {
     if (outcome.state?.starting) readiness.checkStarted(ref);
     this.#io.report.savingChanged(last.saving, outcome.state?.saving ?? 0);
     for (const schedule of outcome.schedules) onSchedule(schedule.key);
+    onNamespace(ref.namespace);
     if (outcome.type === 'failed') throw outcome.error;
 
     if (outcome.needsOwnershipRelease) enqueueOwnershipRelease(ref);

@@ -13,6 +13,17 @@ export {
   trimSchedule,
 } from './kinds.js';
 export { detailOf } from './problem-detail.js';
+export {
+  REPORT_NAME,
+  type ReportedProblem,
+  type ReportedSchedule,
+  type ReportedTarget,
+  type ReportStatus,
+  reportCrd,
+  reportStatus,
+  ScalingReport,
+} from './report/schema.js';
+export { INVALID_ELSEWHERE, reportedSpec, translateReported } from './report/translate.js';
 export { Scaler } from './scaler/schema.js';
 export { ScalingSchedule } from './scaling-schedule/schema.js';
 export type { ScaleUpRecord, StageWaitRecord } from './scaling-schedule/status-schema.js';

@@ -44,18 +44,20 @@ export function Schedules({ schedules }: { schedules: readonly ScheduleDetail[] 
   const { propose } = usePage();
   return (
     <>
-      {schedules.map(({ key, kind, name, zone, state, suspended, parts }) => {
+      {schedules.map(({ key, kind, name, zone, state, suspended, reportedFrom, parts }) => {
         const verb = suspended ? 'resume' : 'suspend';
         return (
           <section key={key} aria-label={key}>
             <header>
               <h3>
-                {name} <small>{[kind, zone].filter(Boolean).join(' · ')}</small>{' '}
+                {name} <small>{[kind, reportedFrom && `in ${reportedFrom}`, zone].filter(Boolean).join(' · ')}</small>{' '}
                 {STATES[state] && <span class={state === 'invalid' ? 'badge error' : 'badge'}>{STATES[state]}</span>}
               </h3>
-              <button type="button" class="small" onClick={() => propose({ verb, schedule: key })}>
-                {verb === 'resume' ? 'Resume' : 'Suspend'}
-              </button>
+              {!reportedFrom && (
+                <button type="button" class="small" onClick={() => propose({ verb, schedule: key })}>
+                  {verb === 'resume' ? 'Resume' : 'Suspend'}
+                </button>
+              )}
             </header>
             <table>
               <tbody>
