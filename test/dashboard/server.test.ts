@@ -267,12 +267,18 @@ describe('a schedule in another namespace', () => {
     });
   });
 
-  test('is unknown to a user with one namespace, who can still wake its target', async () => {
+  test('is unknown to a user who has one namespace and may not read its report, and who can still wake its target', async () => {
     const { namespace, clock, ...scene } = await asleepByAdministrator();
     await plane.apply([calendar(namespace, {})]);
     const targets = [{ kind: 'Deployment', name: 'api' }];
     await scene.create(deployment({ name: 'api' }), schedule({ calendar: namespace, targets, windows: [NIGHT] }));
-    const kubeconfig = await plane.kubeconfigFor({ name: 'developer', namespace, rules: developerRules(['patch']) });
+    const [read, patch] = developerRules(['patch']);
+    const rules = [
+      { ...read, apiGroups: ['', 'apps', 'batch', 'autoscaling', 'api.scaler.com', 'cce.baidubce.com'] },
+      { ...read, resources: ['scalingschedules'] },
+      patch,
+    ];
+    const kubeconfig = await plane.kubeconfigFor({ name: 'developer', namespace, rules });
     const { ask, watch } = await useDashboard(kubeconfig, { namespace, clock });
     const { overview, rows } = await watch();
     expect(overview.notices.join('\n')).toMatch(

@@ -45,9 +45,16 @@ test('no role has a wildcard, Secrets, or a right to create or delete a workload
   const resourcesWith = (verb: string) => new Set(rules.flatMap((r) => (r.verbs.includes(verb) ? r.resources : [])));
 
   expect(JSON.stringify(rules)).not.toMatch(/\*|secrets|configmaps|deletecollection/);
-  expect(resourcesWith('delete')).toEqual(new Set(['leases']));
-  expect(resourcesWith('create')).toEqual(new Set(['events', 'leases', 'pods/binding']));
-  expect(resourcesWith('update')).toEqual(new Set(['leases']));
+  expect(resourcesWith('delete')).toEqual(new Set(['leases', 'scalingreports']));
+  expect(resourcesWith('create')).toEqual(new Set(['events', 'leases', 'pods/binding', 'scalingreports']));
+  expect(resourcesWith('update')).toEqual(new Set(['leases', 'scalingreports']));
+});
+
+test('the view role may read reports, and the edit role may not write them', async () => {
+  const roles = (await render({}, CLUSTER)).filter(({ metadata }) => /-(view|edit)$/.test(metadata.name));
+  const rules = roles.flatMap((role) => role.rules).filter(({ resources }) => resources.includes('scalingreports'));
+
+  expect(rules.map(({ verbs }) => verbs)).toEqual([['get', 'list', 'watch']]);
 });
 
 test('the admission policies cover every kind of which an account may patch the whole object', async () => {
@@ -82,7 +89,7 @@ test.each([
   const objects = await render({}, `--kube-version=${version}`, CLUSTER);
 
   expect(named(objects, 'PodDisruptionBudget')).toMatchObject([{ apiVersion: budgetVersion }]);
-  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(5);
+  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(6);
   expect(JSON.stringify(objects).includes('seccompProfile')).toBe(seccomp);
   expect(JSON.stringify(objects).includes('x-kubernetes-validations')).toBe(celRules);
 });
