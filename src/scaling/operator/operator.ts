@@ -8,6 +8,7 @@ import { type Instant, parseZone } from '../time/index.js';
 import { addControllers } from './controllers.js';
 import { History } from './history.js';
 import { OperatorMetrics } from './metrics.js';
+import { ReportController } from './report-controller.js';
 import { EventReporter } from './reporter.js';
 import { sizePolicyOf } from './size-policy.js';
 import { SizesFirst } from './sizes-first.js';
@@ -43,8 +44,14 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
   const metrics = new OperatorMetrics(manager, watch, states, shortTargets);
   const report = new EventReporter(manager, { model, history, metrics, sizesFirst, dryRun });
 
+  const sizePolicy = sizePolicyOf(client, now);
   const io = { model, client, events, now, decide, report, dryRun, states, history, shortTargets, sizesFirst };
-  const { listener, flush } = addControllers(manager, { ...io, sizePolicy: sizePolicyOf(client, now) });
+  const { listener, flush, findings } = addControllers(manager, { ...io, sizePolicy }, (namespace) =>
+    reports?.enqueue(namespace),
+  );
+  const reports: ReportController | undefined = dryRun
+    ? undefined
+    : new ReportController(manager, { ...io, ...findings, calendarSpec: (name) => watch.calendarSpec(name) });
 
   manager.addReadinessCheck(() => watch.problems.join('\n') || zoneProblem(model.schedules.defaultZoneInUse));
   watch.onSynced(() => {
@@ -57,6 +64,7 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
     const unlisten = watch.listen(listener);
     const stopping = (signal.aborted ? Promise.resolve() : once(signal, 'abort')).then(unlisten);
     model.notifyAll(listener);
+    reports?.watch(manager, namespaces);
     if (!dryRun) warnOfBadNamespaceOverrides(manager, watch, namespaces);
     manager.add(() => sizesFirst.waitUntilIdle().then(() => watchHeldKinds(manager, watch, namespaces, signal)));
 
