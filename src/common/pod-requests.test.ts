@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { podRequests, requestedCores } from './pod-requests.js';
+import { podRequests, replicaRequests } from './pod-requests.js';
 
 const container = (cpu: string, more?: object) => ({ name: 'main', resources: { requests: { cpu } }, ...more });
 const sidecar = (cpu: string) => container(cpu, { restartPolicy: 'Always' });
@@ -40,18 +40,25 @@ test.each([
   ['containers and sidecars', { containers: [container('250m')], initContainers: [sidecar('1')] }, 1.25],
   ['a limit with no request', { containers: [{ resources: { limits: { cpu: 2 } } }] }, 2],
   ['a request below its limit', { containers: [{ resources: { limits: { cpu: 2 }, requests: { cpu: 1 } } }] }, 1],
-  ['a request of zero', { containers: [container('0')] }, 0],
-  ['CPU beside a bad memory request', { containers: [{ resources: { requests: { cpu: 1, memory: 'lots' } } }] }, 1],
+  ['a request of zero', { containers: [container('0')] }, undefined],
+  ['a bad memory request', { containers: [{ resources: { requests: { cpu: 1, memory: 'lots' } } }] }, undefined],
+  ['a pod-level limit', { containers: [{ name: 'main' }], resources: { limits: { cpu: 4 } } }, 4],
+  ['a request below a pod-level limit', { containers: [container('1')], resources: { limits: { cpu: 4 } } }, 1],
   ['no request', { containers: [{ name: 'main' }] }, undefined],
   ['an exponent that is too long', { containers: [container('1'), container('1e1002')] }, undefined],
   ['more than a number holds', { containers: [container('1e999')] }, undefined],
-])('requestedCores of %s', (_, spec, cores) => {
-  expect(requestedCores(spec)).toBe(cores);
+])('replicaRequests of %s', (_, spec, cores) => {
+  expect(replicaRequests(spec)?.cpu).toBe(cores);
 });
 
 test.each([undefined, null, 'text', { containers: 3 }, { containers: [null] }, { initContainers: {} }])(
-  'requestedCores is undefined for the malformed spec %j',
+  'replicaRequests is undefined for the malformed spec %j',
   (spec) => {
-    expect(requestedCores(spec)).toBeUndefined();
+    expect(replicaRequests(spec)).toBeUndefined();
   },
 );
+
+test('replicaRequests counts memory and whole GPUs of any vendor', () => {
+  const limits = { memory: '1536Mi', 'nvidia.com/gpu': 2, 'gpu.intel.com/i915': 1, 'nvidia.com/mig-1g.5gb': 1 };
+  expect(replicaRequests({ containers: [{ resources: { limits } }] })).toEqual({ cpu: 0, memoryGiB: 1.5, gpu: 3 });
+});

@@ -7,31 +7,51 @@ export type Resources = ReadonlyMap<string, bigint>;
 /** Amounts in billionths of a unit, so that sums are exact and are rounded only once. */
 type ExactResources = Map<string, bigint>;
 type ResourceList = Record<string, string>;
-type Parser = (list: ResourceList | undefined) => ExactResources;
 
 /** What a pod takes on its node, including one of the node's `pods`. Amounts of zero are left out. */
 export function podRequests(pod: Pod): Resources {
-  return roundUp(add(sumRequests(pod, parseAll), parseAll({ pods: '1' })));
+  return roundUp(add(sumRequests(pod), parse({ pods: '1' })));
 }
 
+/** What one replica requests of the resources that have a price. CPU is in cores. */
+export interface ReplicaRequests {
+  readonly cpu: number;
+  readonly memoryGiB: number;
+  readonly gpu: number;
+}
+
+/** Such as `nvidia.com/gpu` and `gpu.intel.com/i915`. A slice of one, such as `nvidia.com/mig-1g.5gb`, is not a GPU. */
+const GPU = /\/gpu$|^gpu\.intel\.com\/(i915|xe)$/;
+const MAX_SHARED = 1000;
+/** Most workloads request one of a few amounts, and share one object for it. */
+const shared = new Map<string, ReplicaRequests>();
+
 /**
- * The cores that one replica of a pod template requests. The result is undefined if the template requests no CPU, or
- * if a quantity cannot be counted, such as `1e1002`. This never throws, because the spec may come from a custom
- * resource or from a file that no server has validated.
+ * What one replica of a pod template requests. The result is undefined if it requests no CPU, memory or GPU, or if a
+ * quantity cannot be counted, such as `1e1002`. This never throws, because the spec may come from a custom resource or
+ * from a file that no server has validated.
  */
-export function requestedCores(podSpec: unknown): number | undefined {
+export function replicaRequests(podSpec: unknown): ReplicaRequests | undefined {
+  let [cpu, memoryGiB, gpu] = [0, 0, 0];
   try {
-    const total = sumRequests({ spec: podSpec as Pod['spec'] }, parseCpu);
-    if (!total.has('cpu')) return undefined;
-    const cores = Number(roundUp(total).get('cpu') ?? 0n) / 1000;
-    return Number.isFinite(cores) ? cores : undefined;
+    for (const [name, amount] of roundUp(sumRequests({ spec: podSpec as Pod['spec'] }))) {
+      if (name === 'cpu') cpu = Number(amount) / 1000;
+      else if (name === 'memory') memoryGiB = Number(amount) / 2 ** 30;
+      else if (GPU.test(name)) gpu += Number(amount);
+    }
   } catch {
     return undefined;
   }
+  // Beyond this a sum over replicas and hours could overflow, and no node has so much.
+  if (cpu + memoryGiB + gpu === 0 || cpu + memoryGiB + gpu > Number.MAX_SAFE_INTEGER) return undefined;
+  const key = `${cpu} ${memoryGiB} ${gpu}`;
+  const requests = shared.get(key) ?? { cpu, memoryGiB, gpu };
+  if (shared.size < MAX_SHARED) shared.set(key, requests);
+  return requests;
 }
 
 export function parseResources(list: ResourceList | undefined): Resources {
-  return roundUp(parseAll(list));
+  return roundUp(parse(list));
 }
 
 export function isSidecar(initContainer: V1Container): boolean {
@@ -42,7 +62,7 @@ export function isSidecar(initContainer: V1Container): boolean {
  * Adds up requests as kube-scheduler does. Containers and sidecars run together, and each other init container runs
  * beside only the sidecars before it. The pod needs the largest of those sums, unless it has pod-level requests.
  */
-function sumRequests({ spec, status }: Pick<Pod, 'spec' | 'status'>, parse: Parser): ExactResources {
+function sumRequests({ spec, status }: Pick<Pod, 'spec' | 'status'>): ExactResources {
   // The API server copies a limit to a missing request when it creates a pod, but it leaves a template as it is.
   const inSpec = ({ resources }: V1Container): ExactResources =>
     parse({ ...resources?.limits, ...resources?.requests });
@@ -63,17 +83,14 @@ function sumRequests({ spec, status }: Pick<Pod, 'spec' | 'status'>, parse: Pars
   }
   for (const container of spec?.containers ?? []) add(total, whileRunning(container, status?.containerStatuses));
   raise(total, initPeak);
+  // A pod-level limit becomes the request only where no container has one.
+  for (const [name, amount] of parse(spec?.resources?.limits)) if (!total.has(name)) total.set(name, amount);
   for (const [name, amount] of parse(spec?.resources?.requests)) total.set(name, amount);
   return add(total, parse(spec?.overhead));
 }
 
-function parseAll(list: ResourceList = {}): ExactResources {
+function parse(list: ResourceList = {}): ExactResources {
   return new Map(Object.entries(list).map(([name, text]) => [name, parseQuantity(text, 'nano')]));
-}
-
-function parseCpu(list: ResourceList | undefined): ExactResources {
-  const amounts: ExactResources = new Map();
-  return list?.cpu === undefined ? amounts : amounts.set('cpu', parseQuantity(list.cpu, 'nano'));
 }
 
 function add(total: ExactResources, more: ExactResources): ExactResources {

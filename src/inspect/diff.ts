@@ -4,12 +4,14 @@ import {
   type Moment,
   type ObservedTarget,
   type TargetRef,
+  type Usage,
   withBounds,
   withReplicas,
 } from '../scaling/engine/index.js';
 import { describeSize } from '../scaling/messages/index.js';
-import { HOUR, type Instant, type Zone } from '../scaling/time/index.js';
+import type { Instant, Zone } from '../scaling/time/index.js';
 import { PlanLimitError } from './plan.js';
+import { addMeasure, type MeasureStep, usageOf } from './usage.js';
 
 /** A stretch of time in which a target would have another size. Sizes are in words, such as `3` or `HPA 2-10`. */
 export interface Difference {
@@ -34,7 +36,6 @@ const MAX_MOMENTS = 100_000;
 interface SizeStep {
   readonly at: Instant;
   readonly size: string;
-  readonly replicas: number;
 }
 
 /** Plays one workload forward under its schedules as they are, and as they would be. Undefined if its sizes agree. */
@@ -44,15 +45,14 @@ export function diffTarget(
   from: Instant,
   to: Instant,
 ): TargetDiff | undefined {
-  const [was, is] = [stepsOf(before, from, to), stepsOf(after, from, to)];
+  const { steps: was, usage: usageBefore } = play(before, from, to);
+  const { steps: is, usage: usageAfter } = play(after, from, to);
   const differences: Difference[] = [];
-  let replicaHours = 0;
   for (let [i, j, at] = [0, 0, from]; at < to; ) {
     const [old, next] = [was[i], is[j]];
     const until = Math.min(was[i + 1]?.at ?? to, is[j + 1]?.at ?? to);
     if (old && next && old.size !== next.size) {
       differences.push({ from: at, until, before: old.size, after: next.size });
-      replicaHours += ((next.replicas - old.replicas) * (until - at)) / HOUR;
     }
     if (was[i + 1]?.at === until) i++;
     if (is[j + 1]?.at === until) j++;
@@ -61,11 +61,17 @@ export function diffTarget(
   if (differences.length === 0) return undefined;
   const { ref } = after;
   const zone = (after.schedules[0] ?? before.schedules[0])?.zone;
-  return { ref, target: describeTarget(ref), zone, differences, replicaHours };
+  return {
+    ref,
+    target: describeTarget(ref),
+    zone,
+    differences,
+    replicaHours: usageAfter.replicaHours - usageBefore.replicaHours,
+  };
 }
 
-function stepsOf(target: ObservedTarget, from: Instant, to: Instant): SizeStep[] {
-  const isSwitch = target.workload?.size.type === 'switch';
+function play(target: ObservedTarget, from: Instant, to: Instant): { steps: SizeStep[]; usage: Usage } {
+  const measures: MeasureStep[] = [];
   const steps: SizeStep[] = [];
   let moments = 0;
   for (const moment of forecast(target, from, to)) {
@@ -75,9 +81,10 @@ function stepsOf(target: ObservedTarget, from: Instant, to: Instant): SizeStep[]
       );
     }
     const size = sizeIn(moment, target);
-    if (steps.at(-1)?.size !== size) steps.push({ at: moment.at, size, replicas: isSwitch ? 0 : moment.fewest });
+    if (steps.at(-1)?.size !== size) steps.push({ at: moment.at, size });
+    addMeasure(measures, target, moment);
   }
-  return steps;
+  return { steps, usage: usageOf(measures, to) };
 }
 
 /** A workload that runs under an autoscaler has whatever size the load gives it, so its bounds stand for it. */

@@ -20,7 +20,6 @@ export {
   planTarget,
   type Step,
   type TargetPlan,
-  type Usage,
 } from './plan.js';
 export { shortfallsIn, withCause } from './readiness.js';
 export { changesSize, describeLive } from './sizes.js';

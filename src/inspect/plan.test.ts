@@ -72,7 +72,9 @@ describe('what else is in the files', () => {
   test('a workload gives its original to the replica-hours', () => {
     expect(plan([schedule(), deployment({ replicas: 4 })])).toMatchObject({
       replicaHours: 4 * 13,
-      peakReplicaHours: 4 * 24,
+      ownReplicaHours: 4 * 24,
+      replicaHoursSaved: 4 * 11,
+      replicaHoursAdded: 0,
       notes: [],
     });
   });

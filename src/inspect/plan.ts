@@ -1,22 +1,28 @@
 import { hidesObjects } from '../scaling/cluster/index.js';
 import {
+  addUsage,
   describeTarget,
   forecast,
   type Moment,
+  NO_USAGE,
   type ObservedTarget,
   originalsOf,
+  type Reason,
   type Schedule,
   type ScheduleId,
   scheduleOfHold,
   type TargetRef,
   targetKey,
+  type Usage,
+  type Window,
   type WindowSize,
 } from '../scaling/engine/index.js';
 import { describeProblem, describeReason, nameOfHold } from '../scaling/messages/index.js';
-import { DAY, HOUR, type Instant, type Zone } from '../scaling/time/index.js';
+import { DAY, type Instant, type Zone } from '../scaling/time/index.js';
 import { describeNote } from './notes.js';
 import type { Snapshot } from './snapshot.js';
 import { isHeldFromOutside, isUnreadable, lacksLocalSchedules, obstaclesOf, reportedProblemsOf } from './unknown.js';
+import { addMeasure, type MeasureStep, usageOf } from './usage.js';
 
 /** A cron run, or a change of the desired size. */
 export interface PlanEntry {
@@ -32,18 +38,14 @@ export interface PlanEntry {
   readonly ramping: boolean;
   /** It is at its original although a window may be open, because it is awake or would lose volumes. */
   readonly keptUp?: 'awake' | 'volumes' | undefined;
+  /** The open window that leaves it at its original, as one with `replicas: original` does. */
+  readonly window?: Pick<Window, 'name' | 'schedule'> | undefined;
 }
 
 /** From `at` until the next step. Under an HPA it is the min; on a switch, 0 is suspended and 1 is not. */
 export interface Step {
   readonly at: Instant;
   readonly replicas: number;
-}
-
-export interface Usage {
-  readonly replicaHours: number;
-  /** The replica-hours if it ran at its peak all the time. */
-  readonly peakReplicaHours: number;
 }
 
 export interface TargetPlan extends Usage {
@@ -121,9 +123,7 @@ export function planOf(snapshot: Snapshot, options: PlanOptions): Plan {
   for (const example of snapshot.examples ?? []) add(example, 'example');
   targets.sort((a, b) => (a.target < b.target ? -1 : 1));
 
-  const total = (field: keyof Usage): number =>
-    targets.reduce((sum, plan) => (isCounted(plan) ? sum + plan[field] : sum), 0);
-  const usage = { replicaHours: total('replicaHours'), peakReplicaHours: total('peakReplicaHours') };
+  const usage = targets.filter(isCounted).reduce<Usage>(addUsage, NO_USAGE);
   const gaps = [...gapsIn(snapshot, options, heldFromOutside, targets.length)];
   return { from, to, targets, gaps, notes: [...notes], ...usage };
 }
@@ -204,11 +204,13 @@ export function planTarget(
   const target = describeTarget(ref);
   const entries: PlanEntry[] = [];
   const steps: Step[] = [];
+  const measures: MeasureStep[] = [];
   let moments = 0;
   let opening: Moment | undefined;
   const record = (moment: Moment): void => {
     entries.push(...entriesOf(moment, target));
     if (steps.at(-1)?.replicas !== moment.fewest) steps.push({ at: moment.at, replicas: moment.fewest });
+    addMeasure(measures, observed, moment);
     const { problem, warning, override, reason } = moment.decision;
     if (problem) notes.add(describeProblem(problem));
     if (reason.type === 'WokenOnce') notes.add(describeReason(moment.decision));
@@ -241,12 +243,7 @@ export function planTarget(
 
   const peak = steps.reduce((most, step) => Math.max(most, step.replicas), 0);
   const isSwitch = observed.workload?.size.type === 'switch';
-  const hoursEach = (length: number): number => (isSwitch ? 0 : length / HOUR);
-  const replicaHours = steps.reduce(
-    (sum, step, index) => sum + step.replicas * hoursEach((steps[index + 1]?.at ?? to) - step.at),
-    0,
-  );
-  const usage = { replicaHours, peakReplicaHours: peak * hoursEach(to - from) };
+  const usage = usageOf(measures, to);
   const autoscaled = observed.autoscaler !== undefined;
   return { ref, target, basis, autoscaled, isSwitch, zone: schedules[0]?.zone, entries, steps, peak, ...usage };
 }
@@ -274,9 +271,14 @@ export function entriesOf({ at, decision, desiredChanged }: Moment, target: stri
       schedule: reason && !byHand ? scheduleOfHold(reason) : undefined,
       ramping,
       keptUp,
+      window: windowAtOriginal(decision.reason),
     });
   }
   return entries;
+}
+
+function windowAtOriginal(reason: Reason): PlanEntry['window'] {
+  return reason.type === 'WindowAsksOriginal' || reason.type === 'WindowKeepsOriginal' ? reason.window : undefined;
 }
 
 /** In time order, and at one instant in the order of the targets. Grouping spares a sort of millions of entries. */

@@ -1,4 +1,5 @@
-import { inTimeOrder, isCounted, type Plan, type PlanEntry, type TargetPlan, type Usage } from '../../inspect/index.js';
+import { inTimeOrder, isCounted, type Plan, type PlanEntry, type TargetPlan } from '../../inspect/index.js';
+import type { Usage } from '../../scaling/engine/index.js';
 import { describeWindowSize } from '../../scaling/messages/index.js';
 import type { Zone } from '../../scaling/time/index.js';
 import { CHART_KEY, chart } from './chart.js';
@@ -62,10 +63,14 @@ function remarkOn({ isSwitch, basis, autoscaled }: TargetPlan): string {
   return basis === 'known' ? '' : '; own size taken as 1';
 }
 
-export function causeOf({ size, cause, schedule, ramping, keptUp }: PlanEntry): string {
-  if (!size)
-    return keptUp ? { awake: 'kept awake', volumes: 'its volumes are protected' }[keptUp] : 'no window is open';
-  return schedule ? `${ramping ? 'ramp of ' : ''}${cause} (${schedule.kind}/${schedule.name})` : cause;
+export function causeOf({ size, cause, schedule, ramping, keptUp, window }: PlanEntry): string {
+  if (size) return `${ramping && schedule ? 'ramp of ' : ''}${withSchedule(cause, schedule)}`;
+  if (keptUp) return { awake: 'kept awake', volumes: 'its volumes are protected' }[keptUp];
+  return window ? withSchedule(window.name, window.schedule) : 'no window is open';
+}
+
+function withSchedule(name: string, schedule: PlanEntry['schedule']): string {
+  return schedule ? `${name} (${schedule.kind}/${schedule.name})` : name;
 }
 
 function changes(plan: Plan, zoneOf: (target: TargetPlan) => Zone): string[] {
@@ -105,12 +110,16 @@ function usageTable(plan: Plan): string[] {
   if (workloads.length === 0) return [];
   const rows = workloads.slice(0, MAX_ROWS).map((each) => [each.target, String(each.peak), ...usageCells(each)]);
   const total = workloads.length > 1 ? [['Total', '', ...usageCells(plan)]] : [];
-  const heading = ['TARGET', 'PEAK', 'REPLICA-HOURS', 'ALWAYS AT PEAK', 'SAVED'];
+  const heading = ['TARGET', 'PEAK', 'REPLICA-HOURS', 'AT OWN SIZE', 'SAVED', 'ADDED', 'NET'];
   return table([heading, ...rows, ...rest(workloads.length, 'target').map((line) => [line]), ...total]);
 }
 
-function usageCells({ replicaHours, peakReplicaHours }: Usage): string[] {
-  const saved = peakReplicaHours === 0 ? 0 : 1 - replicaHours / peakReplicaHours;
-  const hours = [replicaHours, peakReplicaHours].map((value) => String(Number(value.toFixed(1))));
-  return [...hours, `${Math.round(saved * 100)}%`];
+function usageCells({ replicaHours, ownReplicaHours, replicaHoursSaved, replicaHoursAdded }: Usage): string[] {
+  const hours = [replicaHours, ownReplicaHours, replicaHoursSaved, replicaHoursAdded];
+  return [...hours.map((value) => String(Number(value.toFixed(1)))), netShare(replicaHours, ownReplicaHours)];
+}
+
+function netShare(planned: number, own: number): string {
+  if (own === 0) return '-';
+  return `${Math.round(Math.abs(1 - planned / own) * 100)}% ${planned > own ? 'added' : 'saved'}`;
 }

@@ -19,6 +19,9 @@ import type { PlanFlags } from './flags.js';
 import { planJson, planText } from './plan-text.js';
 import { printLines, printNotes, write } from './text.js';
 
+const REPLAY =
+  'The part before now is a replay of today’s schedules and sizes, and not history. "tidewheel savings" has what happened.';
+
 export async function plan(flags: PlanFlags): Promise<void> {
   const now = Math.floor(Date.now() / SECOND) * SECOND;
   const { timeZone, filename, maxEntries } = flags;
@@ -41,7 +44,7 @@ export async function plan(flags: PlanFlags): Promise<void> {
   if (flags.output === 'json') await write(planJson(result));
   else if (result.targets.length > 0 || result.gaps.length === 0)
     await printLines(planText(result, ({ zone }) => chosenZone ?? zone ?? localZone()));
-  printNotes(result.notes);
+  printNotes(from < now ? [REPLAY, ...result.notes] : result.notes);
   if (result.gaps.length > 0) {
     printNotes(result.gaps, 'missing: ');
     throw new Error('The plan is incomplete, because of what is missing above.');

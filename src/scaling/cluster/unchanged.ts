@@ -28,7 +28,7 @@ export function decidesTheSame(a: ObservedObject, b: ObservedObject): boolean {
     a.unreadableOriginal === b.unreadableOriginal &&
     a.controller === b.controller &&
     a.deletesVolumes === b.deletesVolumes &&
-    a.cpu === b.cpu &&
+    (a.requests === b.requests || isDeepStrictEqual(a.requests, b.requests)) &&
     (a.details === b.details || isDeepStrictEqual(a.details, b.details)) &&
     (a.scales && targetKey(a.scales)) === (b.scales && targetKey(b.scales))
   );

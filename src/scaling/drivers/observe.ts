@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { requestedCores } from '../../common/pod-requests.js';
+import { replicaRequests } from '../../common/pod-requests.js';
 import {
   fieldsOf,
   isRaised,
@@ -93,7 +93,7 @@ export function observe(kind: ScalableKind, object: TargetObject): ObservedObjec
     generation: scaleOnly ? object.metadata.generation : undefined,
     deletesVolumes: deletesVolumes && !allowsVolumeDeletion(labels),
     template: scaleTargetRef ? undefined : templateChecksum(spec, driver),
-    cpu: scaleOnly ? undefined : requestedCores(spec.template?.spec),
+    requests: replicaRequests(spec.template?.spec),
     pods: kind.driver.readPods?.(object, size),
     details: undefined,
   };

@@ -37,7 +37,7 @@ export function objectAfterWrite(
     generation: object.generation,
     deletesVolumes: object.deletesVolumes,
     template: object.template,
-    cpu: object.cpu,
+    requests: object.requests,
     pods: size && object.pods?.status === 'current' ? { ...object.pods, status: 'outdated' as const } : object.pods,
     details: dropsPeerOriginal ? { ...object.details, peerOriginal: undefined } : object.details,
   } satisfies Record<keyof ObservedObject, unknown>;

@@ -55,6 +55,7 @@ export {
   targetKey,
 } from './ref.js';
 export type { SpecifiedSize } from './relative-size.js';
+export { addUsage, type Measure, measure, NO_USAGE, type Saving, savingOf, type Usage, usageOver } from './saving.js';
 export type {
   CronRule,
   LabelTest,

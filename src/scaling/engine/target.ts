@@ -1,5 +1,6 @@
 // The objects that the engine decides about, cut down to the fields that a decision reads.
 
+import type { ReplicaRequests } from '../../common/pod-requests.js';
 import type { HoldLabels } from './hold-labels.js';
 import type { Labels, TargetRef } from './ref.js';
 import type { Schedule } from './schedule.js';
@@ -106,8 +107,8 @@ export interface ObservedObject extends TargetRef {
   readonly deletesVolumes?: boolean | undefined;
   /** A checksum of its pod template. It tells a deploy from a writer that only resets the size. */
   readonly template?: number | undefined;
-  /** What one replica requests, in cores. */
-  readonly cpu?: number | undefined;
+  /** What one replica requests, if its pod template says. */
+  readonly requests?: ReplicaRequests | undefined;
   /** Absent if its driver cannot tell. `decide` does not read this. */
   readonly pods?: PodCounts | undefined;
   readonly details?: KindDetails | undefined;
