@@ -1797,6 +1797,85 @@ spec:
                   description: Some schedules or targets did not fit, or could not be listed.
                   type: boolean
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: savingsrecords.tidewheel.dev
+spec:
+  group: tidewheel.dev
+  scope: Cluster
+  names:
+    kind: SavingsRecord
+    listKind: SavingsRecordList
+    plural: savingsrecords
+    singular: savingsrecord
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Namespaces
+          type: integer
+          jsonPath: .status.namespaces
+        - name: Recorded until
+          type: string
+          jsonPath: .status.recordedUntil
+        - name: First gap
+          type: string
+          jsonPath: .status.gaps[0].from
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: What one operator saved on one UTC day. Only that operator writes it. Read it with tidewheel savings.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+            status:
+              type: object
+              required:
+                - recordedUntil
+                - namespaces
+                - rows
+              properties:
+                recordedUntil:
+                  type: string
+                  description: Nothing before this time is added again.
+                holding:
+                  description: A checksum of what was saving or adding replicas at recordedUntil. Absent if nothing was.
+                  type: string
+                gaps:
+                  description: The times of this day for which the sizes are unknown.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - from
+                      - until
+                    properties:
+                      from:
+                        type: string
+                      until:
+                        type: string
+                namespaces:
+                  type: integer
+                  description: How many rows there are.
+                labelKeys:
+                  description: The Namespace labels whose values end each row.
+                  type: array
+                  items:
+                    type: string
+                rows:
+                  type: array
+                  description: 'One for each namespace, with commas between: its name; replica-hours saved, and added; net hours saved of CPU, GiB and GPU; "capped"; the kinds whose requests are unknown; a value for each of labelKeys.'
+                  items:
+                    type: string
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -2206,6 +2285,25 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: tidewheel-savings
+  labels:
+    app.kubernetes.io/name: tidewheel
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups:
+      - tidewheel.dev
+    resources:
+      - savingsrecords
+    verbs:
+      - get
+      - list
+      - create
+      - update
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: tidewheel-view
   labels:
     app.kubernetes.io/name: tidewheel
@@ -2283,6 +2381,22 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: tidewheel-read
+subjects:
+  - kind: ServiceAccount
+    name: tidewheel
+    namespace: tidewheel
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidewheel-savings
+  labels:
+    app.kubernetes.io/name: tidewheel
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: tidewheel-savings
 subjects:
   - kind: ServiceAccount
     name: tidewheel
@@ -2431,6 +2545,7 @@ spec:
           args:
             - run
             - --assume-utc
+            - --savings-labels=team
             - --http-address=:8080
             - --log-level=info
             - --leader-elect

@@ -39,6 +39,14 @@ keepHeldSizes: true
 # Of the operator and the scheduler: debug, info, warn or error.
 logLevel: info
 
+savings:
+  # Keep a SavingsRecord of each day, for `tidewheel savings`. With `namespaces`, this needs rbac.clusterRead.
+  record: true
+  # The Namespace labels by which savings can be grouped. At most 8.
+  labels: [team]
+  # Groups that may read the records, which name every namespace. Cluster admins always may.
+  readers: []
+
 crds:
   # They are upgraded with the release, and stay when it is uninstalled.
   install: true

@@ -56,3 +56,17 @@ export function parseNamespaces(text: string, earlier: string[] = []): string[] 
 export function parseAdminNamespaces(text: string, earlier: string[] = []): string[] {
   return text.split(',').some((name) => name.trim() === '*') ? ['*'] : parseNamespaces(text, earlier);
 }
+
+const LABEL_KEY = /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
+const MAX_LABEL_KEYS = 8;
+
+/** Adds to `earlier`, so the flag may be repeated. An empty text names none. */
+export function parseLabelKeys(text: string, earlier: string[] = []): string[] {
+  const keys = [...new Set([...earlier, ...text.split(',').map((key) => key.trim())])].filter(Boolean);
+  const bad = keys.find((key) => !LABEL_KEY.test(key));
+  if (bad !== undefined) {
+    throw new InvalidArgumentError(`"${bad}" is not a label key. Write keys, such as team,example.com/cost-center.`);
+  }
+  if (keys.length > MAX_LABEL_KEYS) throw new InvalidArgumentError(`Name at most ${MAX_LABEL_KEYS} labels.`);
+  return keys;
+}

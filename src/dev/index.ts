@@ -77,7 +77,8 @@ async function demonstrate(options: DemoOptions, signal: AbortSignal, defer: Def
   console.log(instructions(cluster, dashboard.url));
 
   const operator = new Manager({ config, log, namespaces, gracePeriodMs: GRACE_PERIOD_MS });
-  addOperator(operator, { namespaces });
+  // A record would outlast the demonstration on a cluster that is only borrowed.
+  addOperator(operator, { namespaces, savings: kubeconfig ? undefined : { labelKeys: [] } });
   const scheduler = new Manager({ config, log, name: 'tidewheel-scheduler', gracePeriodMs: GRACE_PERIOD_MS });
   addScheduler(scheduler, { namespaces });
   for (const manager of [operator, scheduler]) {

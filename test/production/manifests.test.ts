@@ -45,9 +45,11 @@ test('no role has a wildcard, Secrets, or a right to create or delete a workload
   const resourcesWith = (verb: string) => new Set(rules.flatMap((r) => (r.verbs.includes(verb) ? r.resources : [])));
 
   expect(JSON.stringify(rules)).not.toMatch(/\*|secrets|configmaps|deletecollection/);
-  expect(resourcesWith('delete')).toEqual(new Set(['leases', 'scalingreports']));
-  expect(resourcesWith('create')).toEqual(new Set(['events', 'leases', 'pods/binding', 'scalingreports']));
-  expect(resourcesWith('update')).toEqual(new Set(['leases', 'scalingreports']));
+  expect(resourcesWith('delete')).toEqual(new Set(['leases', 'savingsrecords', 'scalingreports']));
+  expect(resourcesWith('create')).toEqual(
+    new Set(['events', 'leases', 'pods/binding', 'savingsrecords', 'scalingreports']),
+  );
+  expect(resourcesWith('update')).toEqual(new Set(['leases', 'savingsrecords', 'scalingreports']));
 });
 
 test('the view role may read reports, and the edit role may not write them', async () => {

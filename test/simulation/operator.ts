@@ -89,7 +89,7 @@ export class Operator {
         failed: ignore,
         becameReady: ignore,
         warn: ignore,
-        savingChanged: ignore,
+        reconciled: ignore,
       },
       // The real one waits only for so long, so status and field ownership may be written at any moment.
       sizesFirst: { follow: ignore, began: ignore, ended: ignore, waitUntilIdle: async () => {} },

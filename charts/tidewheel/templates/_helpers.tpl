@@ -85,3 +85,10 @@ elsewhere, `dig` repeats the default.
 {{- include "tidewheel.seesCluster" . }}
 {{- end }}
 {{- end }}
+
+{{/* Empty if the operator is to write no SavingsRecords. They are cluster-scoped, so no Role can grant them. */}}
+{{- define "tidewheel.recordsSavings" -}}
+{{- if and (dig "record" true (.Values.savings | default dict)) (not .Values.dryRun) }}
+{{- include "tidewheel.readsCluster" . }}
+{{- end }}
+{{- end }}

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
-import { parseAdminNamespaces, type ServiceFlags, withServiceFlags } from '../flags.js';
+import { parseAdminNamespaces, parseLabelKeys, type ServiceFlags, withServiceFlags } from '../flags.js';
 import { keepHeapLean, optimizeLongBursts } from '../lean-heap.js';
 
 interface RunFlags extends ServiceFlags {
   adminNamespaces?: string[];
   dryRun?: boolean;
   assumeUtc?: boolean;
+  savings: boolean;
+  savingsLabels?: string[];
 }
 
 export function addRunCommand(program: Command): void {
@@ -17,6 +19,12 @@ export function addRunCommand(program: Command): void {
     )
     .option('--dry-run', 'log what would change, and write nothing')
     .option('--assume-utc', 'without TZ, use UTC, but stop if that would move an earlier controller’s objects')
+    .option('--no-savings', 'write no SavingsRecords')
+    .option(
+      '--savings-labels <list>',
+      'the Namespace labels to record, for savings --by (default: team)',
+      parseLabelKeys,
+    )
     .action(async (flags: RunFlags) => {
       keepHeapLean();
       const [{ serviceManager }, { addOperator, OPERATOR_CLIENT }] = await Promise.all([
@@ -34,7 +42,16 @@ export function addRunCommand(program: Command): void {
       // Only a pod's own account has no kubeconfig context.
       const { context, namespace } = manager.client.config;
       const ownNamespace = context === undefined ? namespace : flags.leaderElectionNamespace;
-      addOperator(manager, { namespaces, adminNamespaces, ownNamespace, dryRun, onManyTargets: optimizeLongBursts });
+      const leaseNamespace = flags.leaderElect ? (flags.leaderElectionNamespace ?? namespace) : undefined;
+      const savings = flags.savings ? { labelKeys: flags.savingsLabels ?? ['team'], leaseNamespace } : undefined;
+      addOperator(manager, {
+        namespaces,
+        adminNamespaces,
+        ownNamespace,
+        dryRun,
+        savings,
+        onManyTargets: optimizeLongBursts,
+      });
       await manager.run();
     });
 }

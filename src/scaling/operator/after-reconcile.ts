@@ -4,7 +4,6 @@ import type { ClusterModel } from '../cluster/index.js';
 import {
   badOverrideIn,
   type Decision,
-  fewestUnder,
   type ObservedTarget,
   objectsOf,
   ownedFields,
@@ -60,11 +59,10 @@ export function stateAfter(
 ): TargetState {
   const { decision } = change;
   const { ref, workload } = change.before;
-  const { state, desired, originals, override, problem, warning } = decision;
+  const { state, desired, override, problem, warning } = decision;
   const contended: Problem | undefined = contention?.contended
     ? { reason: 'Contended', target: ref, writer: contention.writer }
     : undefined;
-  const savingNow = workload ? fewestUnder(undefined, originals) - fewestUnder(desired?.size, originals) : 0;
   return {
     decided: state,
     overridden: override !== undefined,
@@ -74,8 +72,6 @@ export function stateAfter(
     ),
     lastDesiredSize: desired?.size,
     contention,
-    // A target that is frozen or left as it is goes on saving what it did.
-    saving: state === 'held' || state === 'free' ? savingNow : last.saving,
     problem: problem ?? (workload && (contended ?? warning)),
     starting: waitUntil === undefined ? startingAfter(change, last.starting) : last.starting,
     warned,

@@ -2,7 +2,8 @@ import { findCondition, type Manager } from '../../runtime/index.js';
 import type { ClusterModel, ClusterWatch } from '../cluster/index.js';
 import type { Schedule, TargetRef } from '../engine/index.js';
 import { SCHEDULE_KIND_NAMES } from '../schedules/index.js';
-import { HOUR, type Instant, SECOND } from '../time/index.js';
+import { SECOND } from '../time/index.js';
+import type { SavingsMeter } from './savings/meter.js';
 import type { ReadonlyTargetStates, TargetState } from './target-state.js';
 
 type Counter = ReturnType<Manager['metrics']['counter']>;
@@ -16,26 +17,19 @@ const OVERDUE_AFTER = 5 * SECOND;
 
 /** No label names an object, so the count of series stays the same on any cluster. */
 export class OperatorMetrics {
-  readonly #manager: Manager;
   readonly #lateness: ReturnType<Manager['metrics']['histogram']>;
   readonly #timeToReady: ReturnType<Manager['metrics']['histogram']>;
   readonly #changes: Counter;
   readonly #failures: Counter;
-  readonly #saved: Counter;
-  readonly #added: Counter;
-  #replicasSaved = 0;
-  #replicasAdded = 0;
-  #accruedUntil: Instant;
 
   constructor(
     manager: Manager,
     watch: ClusterWatch,
     states: ReadonlyTargetStates,
     shortTargets: ReadonlyMap<string, number>,
+    meter: Pick<SavingsMeter, 'totals'>,
   ) {
     const { metrics, clock } = manager;
-    this.#manager = manager;
-    this.#accruedUntil = clock.now();
     this.#lateness = metrics.histogram({
       name: 'tidewheel_change_lateness_seconds',
       help: 'From a change’s planned instant to its confirmation by the API server.',
@@ -62,17 +56,15 @@ export class OperatorMetrics {
       help: 'Failed changes.',
       labelNames: ['reason'],
     });
-    const collect = (): void => this.#accrue();
-    this.#saved = metrics.counter({
-      name: 'tidewheel_replica_hours_saved_total',
-      help: 'Held below originals.',
-      collect,
-    });
-    this.#added = metrics.counter({
-      name: 'tidewheel_replica_hours_added_total',
-      help: 'Held above originals.',
-      collect,
-    });
+    const countHours = (name: string, help: string, total: 'replicaHoursSaved' | 'replicaHoursAdded'): void => {
+      const collect = (): void => {
+        counter.reset();
+        counter.inc(meter.totals()[total]);
+      };
+      const counter = metrics.counter({ name, help, collect });
+    };
+    countHours('tidewheel_replica_hours_saved_total', 'Replica-hours below own sizes.', 'replicaHoursSaved');
+    countHours('tidewheel_replica_hours_added_total', 'Replica-hours above own sizes.', 'replicaHoursAdded');
     // A series that first appears at 1 shows no increase.
     for (const reason of FAILURES) this.#failures.inc({ reason }, 0);
     for (const kind of [...SCHEDULE_KIND_NAMES, NO_KIND]) {
@@ -123,21 +115,6 @@ export class OperatorMetrics {
 
   failed(reason: string): void {
     this.#failures.inc({ reason });
-  }
-
-  savingChanged(before: number, after: number): void {
-    if (before === after) return;
-    this.#accrue();
-    this.#replicasSaved += Math.max(after, 0) - Math.max(before, 0);
-    this.#replicasAdded += Math.max(-after, 0) - Math.max(-before, 0);
-  }
-
-  #accrue(): void {
-    const now = this.#manager.clock.now();
-    const hours = Math.max(0, now - this.#accruedUntil) / HOUR;
-    this.#accruedUntil = now;
-    this.#saved.inc(this.#replicasSaved * hours);
-    this.#added.inc(this.#replicasAdded * hours);
   }
 }
 

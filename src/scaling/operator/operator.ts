@@ -10,6 +10,8 @@ import { History } from './history.js';
 import { OperatorMetrics } from './metrics.js';
 import { ReportController } from './report-controller.js';
 import { EventReporter } from './reporter.js';
+import { SavingsMeter } from './savings/meter.js';
+import { type RecorderOptions, SavingsRecorder } from './savings/recorder.js';
 import { sizePolicyOf } from './size-policy.js';
 import { SizesFirst } from './sizes-first.js';
 import { TargetStates } from './target-state.js';
@@ -17,6 +19,8 @@ import { TargetStates } from './target-state.js';
 interface OperatorOptions extends Omit<ModelOptions, 'writesToCluster' | 'confined'> {
   /** Logs what it would change, and writes nothing at all. */
   readonly dryRun?: boolean | undefined;
+  /** Without this, or in a dry run, no SavingsRecords are written. */
+  readonly savings?: RecorderOptions | undefined;
   /** Called once, when the leader first has thousands of targets. */
   readonly onManyTargets?: (() => void) | undefined;
 }
@@ -41,8 +45,9 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
   const shortTargets = new Map<string, number>();
 
   const sizesFirst = new SizesFirst(states);
-  const metrics = new OperatorMetrics(manager, watch, states, shortTargets);
-  const report = new EventReporter(manager, { model, history, metrics, sizesFirst, dryRun });
+  const meter = new SavingsMeter(model, now);
+  const metrics = new OperatorMetrics(manager, watch, states, shortTargets, meter);
+  const report = new EventReporter(manager, { model, history, metrics, meter, sizesFirst, dryRun });
 
   const sizePolicy = sizePolicyOf(client, now);
   const io = { model, client, events, now, decide, report, dryRun, states, history, shortTargets, sizesFirst };
@@ -63,13 +68,16 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
   async function runAsLeader(signal: AbortSignal): Promise<void> {
     const unlisten = watch.listen(listener);
     const stopping = (signal.aborted ? Promise.resolve() : once(signal, 'abort')).then(unlisten);
+    const savings = dryRun ? undefined : options.savings;
+    const recorderIO = { client, clock, log, meter, states, sizesFirst };
+    const recording = savings && new SavingsRecorder(recorderIO, savings, namespaces).run(signal);
     model.notifyAll(listener);
     reports?.watch(manager, namespaces);
     if (!dryRun) warnOfBadNamespaceOverrides(manager, watch, namespaces);
     manager.add(() => sizesFirst.waitUntilIdle().then(() => watchHeldKinds(manager, watch, namespaces, signal)));
 
     await stopping;
-    await flush();
+    await Promise.all([flush(), recording]);
   }
 }
 

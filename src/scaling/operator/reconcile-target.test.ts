@@ -32,7 +32,7 @@ function reconcileWeb(
     partlyWritten: vi.fn(),
     failed: vi.fn(),
     warn: vi.fn(),
-    savingChanged: vi.fn(),
+    reconciled: vi.fn(),
     becameReady: vi.fn(),
   };
   const client: any = { patch, find };
@@ -46,7 +46,7 @@ function reconcileWeb(
     gates: new StageGates(model),
     dryRun: false,
   };
-  const last = { overridden: false, requeueAt: Infinity, saving: 0, ...lastTime };
+  const last = { overridden: false, requeueAt: Infinity, ...lastTime };
   return reconcileTarget({ type: DEPLOYMENT, namespace: 'shop', name: 'web' }, last, io);
 }
 

@@ -1,6 +1,13 @@
 import type { Manager } from '../../runtime/index.js';
 import type { ClusterModel } from '../cluster/index.js';
-import { holdLabelsOf, type ObservedObject, type Problem, type Schedule, type WriteProblem } from '../engine/index.js';
+import {
+  holdLabelsOf,
+  type ObservedObject,
+  type Problem,
+  type Schedule,
+  type TargetRef,
+  type WriteProblem,
+} from '../engine/index.js';
 import { describeProblem } from '../messages/index.js';
 import { SCHEDULE_KINDS } from '../schedules/index.js';
 import {
@@ -14,6 +21,7 @@ import {
 } from './change.js';
 import { HISTORY_LENGTH, type History } from './history.js';
 import type { OperatorMetrics } from './metrics.js';
+import type { SavingsMeter } from './savings/meter.js';
 import type { SizesFirst } from './sizes-first.js';
 
 /** Where a reconcile reports what it did. No call waits for a request. */
@@ -27,14 +35,15 @@ export interface Reporter {
   becameReady(ms: number): void;
   /** A problem for the object's own Events. */
   warn(object: ObservedObject, problem: Problem): void;
-  /** How many replicas a target runs below its original, before and after a reconcile. */
-  savingChanged(before: number, after: number): void;
+  /** A reconcile has ended, well or badly, and the target's size may have changed by our hand or another's. */
+  reconciled(key: string, ref: TargetRef): void;
 }
 
 interface ReporterParts {
   readonly model: ClusterModel;
   readonly history: History;
   readonly metrics: OperatorMetrics;
+  readonly meter: SavingsMeter;
   readonly sizesFirst: SizesFirst;
   readonly dryRun: boolean;
 }
@@ -82,8 +91,8 @@ export class EventReporter implements Reporter {
     this.#eventOn(object, 'warning', problem.reason, describeProblem(problem));
   }
 
-  savingChanged(before: number, after: number): void {
-    this.#parts.metrics.savingChanged(before, after);
+  reconciled(key: string, ref: TargetRef): void {
+    this.#parts.meter.update(key, ref);
   }
 
   /** Tells whoever has scaled a held workload up how long that lasts. */

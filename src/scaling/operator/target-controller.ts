@@ -77,7 +77,7 @@ export class TargetController {
     if (outcome.type === 'failed' || !outcome.state?.waiting) this.#io.gates.finished(ref, outcome.type);
     // It may have the pods already, and then no watch event will say so.
     if (outcome.state?.starting) readiness.checkStarted(ref);
-    this.#io.report.savingChanged(last.saving, outcome.state?.saving ?? 0);
+    this.#io.report.reconciled(key, ref);
     for (const schedule of outcome.schedules) onSchedule(schedule.key);
     onNamespace(ref.namespace);
     if (outcome.type === 'failed') throw outcome.error;

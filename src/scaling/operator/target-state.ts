@@ -20,8 +20,6 @@ export interface TargetState {
   /** The desired size that we last had in place. A write of the same size again undoes someone else's change. */
   readonly lastDesiredSize?: WindowSize | undefined;
   readonly contention?: Contention | undefined;
-  /** Replicas below the original. It is negative above it. */
-  readonly saving: number;
   readonly problem?: Problem | undefined;
   /** Set while its writes fail. `dueAt` is the planned instant that they belong to. */
   readonly failing?: { readonly dueAt: Instant | undefined } | undefined;
@@ -33,7 +31,7 @@ export interface TargetState {
   readonly warned?: Problem | undefined;
 }
 
-const NEW: TargetState = { overridden: false, requeueAt: Infinity, saving: 0 };
+const NEW: TargetState = { overridden: false, requeueAt: Infinity };
 
 interface Entry {
   ref: TargetRef;

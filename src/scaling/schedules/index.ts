@@ -24,6 +24,27 @@ export {
   ScalingReport,
 } from './report/schema.js';
 export { INVALID_ELSEWHERE, reportedSpec, translateReported } from './report/translate.js';
+export {
+  addRow,
+  addTally,
+  emptyRow,
+  formatRow,
+  labelOf,
+  OTHER_NAMESPACES,
+  parseRow,
+  type SavingsRow,
+  type Tally,
+} from './savings-record/rows.js';
+export {
+  DAYS_KEPT,
+  formatDay,
+  parseRecordName,
+  recordName,
+  SavingsRecord,
+  type SavingsStatus,
+  savingsRecordCrd,
+  startOfDay,
+} from './savings-record/schema.js';
 export { Scaler } from './scaler/schema.js';
 export { ScalingSchedule } from './scaling-schedule/schema.js';
 export type { ScaleUpRecord, StageWaitRecord } from './scaling-schedule/status-schema.js';
