@@ -16,6 +16,7 @@ import { addOverridesCommand } from './commands/overrides.js';
 import { addPlanCommand } from './commands/plan.js';
 import { addRestoreCommand } from './commands/restore.js';
 import { addRunCommand } from './commands/run.js';
+import { addSavingsCommand } from './commands/savings.js';
 import { addSchedulerCommand } from './commands/scheduler.js';
 import { addUninstallHookCommand } from './commands/uninstall-hook.js';
 import { addWakeCommand } from './commands/wake.js';
@@ -33,6 +34,7 @@ export function createProgram(): Command {
   addPlanCommand(program);
   addDiffCommand(program);
   addExplainCommand(program);
+  addSavingsCommand(program);
   addOverrideCommand(program);
   addWakeCommand(program);
   addFreezeCommand(program);

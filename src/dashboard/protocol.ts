@@ -32,8 +32,18 @@ export interface Row {
   readonly suspended: boolean;
   readonly hasProblem: boolean;
   readonly calendars: readonly string[];
-  /** Absent unless the whole week is known. `cpu` is what one replica requests, in cores. */
-  readonly usage?: { readonly planned: number; readonly atPeak: number; readonly cpu?: number | undefined } | undefined;
+  /** Absent unless the whole week is known. */
+  readonly usage?: RowUsage | undefined;
+}
+
+/** Replica-hours: those planned, those at the workload's own size, and those below and above that size. */
+export interface RowUsage {
+  readonly planned: number;
+  readonly own: number;
+  readonly saved: number;
+  readonly added: number;
+  /** What one replica requests, in cores. */
+  readonly cpu?: number | undefined;
 }
 
 export interface SpecialDay {
@@ -184,10 +194,44 @@ export interface NodesAnswer {
   readonly nodes: readonly NodeOutlook[];
 }
 
+export interface SavingsRequest {
+  readonly days: number;
+  readonly by: 'namespace' | 'day' | `label:${string}`;
+  readonly namespace?: string | undefined;
+}
+
+/** As in `tidewheel savings -o json`. */
+export interface RecordedFigures {
+  readonly replicaHoursSaved: number;
+  readonly replicaHoursAdded: number;
+  readonly replicaHoursNet: number;
+  readonly cpuHoursSaved: number;
+  readonly memoryGiBHoursSaved: number;
+  readonly gpuHoursSaved: number;
+  readonly capped: boolean;
+  readonly unknownKinds: readonly string[];
+  readonly gapHours: number;
+}
+
+export interface RecordedSavingsRead {
+  readonly type: 'read';
+  readonly by: SavingsRequest['by'];
+  /** The first few, of `rowCount`. The CSV has all. */
+  readonly rows: readonly (RecordedFigures & { readonly name: string })[];
+  readonly rowCount: number;
+  readonly total: RecordedFigures;
+  readonly labelKeys: readonly string[];
+  readonly notes: readonly string[];
+  readonly csv: { readonly name: string; readonly text: string };
+}
+
+export type SavingsAnswer = RecordedSavingsRead | { readonly type: 'unreadable'; readonly why: string };
+
 /** Each question is a POST to /api/NAME. */
 export interface Api {
   workload: { request: { key: string }; answer: WorkloadDetail };
   nodes: { request: object; answer: NodesAnswer };
+  savings: { request: SavingsRequest; answer: SavingsAnswer };
   manifest: { request: { text: string; namespace?: string | undefined }; answer: ManifestPreview };
   previewAction: { request: Action; answer: ActionPreview };
   act: { request: Action; answer: object };

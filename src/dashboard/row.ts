@@ -8,7 +8,7 @@ import {
   targetKey,
 } from '../scaling/engine/index.js';
 import { DAY, HOUR, type Instant } from '../scaling/time/index.js';
-import type { Row } from './protocol.js';
+import type { Row, RowUsage } from './protocol.js';
 
 const WEEK = 7 * DAY;
 const MOMENT_LIMITS = { fewest: 200, most: 1000, inAll: 600_000 };
@@ -53,11 +53,21 @@ export function rowOf(target: ObservedTarget, now: Instant, maxMoments: number):
     suspended: schedules.some(({ state }) => state === 'suspended'),
     hasProblem: !workload || Boolean(problem ?? warning ?? badOverrideIn(workload.labels, true)),
     calendars: schedules.flatMap(({ calendar }) => calendar?.name ?? []),
-    usage: counts
-      ? { planned: Math.round(plan.replicaHours * 10) / 10, atPeak: plan.peakReplicaHours, cpu: workload.cpu }
-      : undefined,
+    usage: counts ? usageOf(plan, workload.requests?.cpu) : undefined,
   };
   return { row, staleAt: Math.min(requeueAt, hourOf(now) + HOUR) };
+}
+
+/** In tenths, so that a row does not change with every second that passes. */
+function usageOf(plan: TargetPlan, cpu: number | undefined): RowUsage {
+  const tenths = (hours: number): number => Math.round(hours * 10) / 10;
+  return {
+    planned: tenths(plan.replicaHours),
+    own: tenths(plan.ownReplicaHours),
+    saved: tenths(plan.replicaHoursSaved),
+    added: tenths(plan.replicaHoursAdded),
+    cpu,
+  };
 }
 
 function planWithin(target: ObservedTarget, from: Instant, most: number): { plan: TargetPlan; cutAt?: Instant } {

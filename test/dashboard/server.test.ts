@@ -97,7 +97,7 @@ test('only rows that change are sent, and a cron rule that runs every second is 
   expect(Object.keys(seen.rows).sort()).toEqual(['busy', 'web']);
   expect(seen.rows.busy.cut.why).toBe('dense');
   expect(seen.rows.busy.usage).toBeUndefined();
-  expect(seen.rows.web.usage).toEqual({ planned: 3 * 13 * 7, atPeak: 3 * 24 * 7 });
+  expect(seen.rows.web.usage).toEqual({ planned: 3 * 13 * 7, own: 3 * 24 * 7, saved: 3 * 11 * 7, added: 0 });
 
   seen.updates.length = 0;
   await scene.patch('Deployment', 'web', { spec: { replicas: 4 } });

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Grouping } from '../../history/savings/index.js';
 import type { Tool } from '../../import/tools.js';
 import { type ClusterFlags, parseNamespaces, withClusterFlags } from '../flags.js';
 
@@ -42,6 +43,16 @@ export interface DiffFlags
   extends NamespaceFlags,
     Pick<PlanFlags, 'recursive' | 'to' | 'timeZone' | 'adminNamespaces'> {
   filename: string[];
+}
+
+export interface SavingsFlags extends NamespaceFlags {
+  from?: string;
+  to?: string;
+  by: Grouping;
+  cpuPrice?: number;
+  memoryPrice?: number;
+  gpuPrice?: number;
+  output: 'text' | 'json' | 'csv';
 }
 
 export type OverridesFlags = NamespaceFlags & Pick<PlanFlags, 'allNamespaces' | 'output'>;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { MAX_REPLICAS } from '../../scaling/engine/index.js';
+import { DAYS_KEPT } from '../../scaling/schedules/index.js';
 import type { Board } from '../board.js';
 import type { Cluster } from '../cluster.js';
 import { Refusal } from '../http/refusal.js';
@@ -7,6 +8,7 @@ import type { Api } from '../protocol.js';
 import { act, previewAction } from './actions.js';
 import { previewManifest } from './manifest.js';
 import { Nodes } from './nodes.js';
+import { recordedSavings } from './savings.js';
 import { workloadDetail } from './workload.js';
 
 type Question = (body: unknown) => unknown;
@@ -26,6 +28,12 @@ const action = z.discriminatedUnion('verb', [
   }),
   z.object({ verb: z.enum(['suspend', 'resume']), schedule: z.string() }),
 ]);
+
+const savings = z.object({
+  days: z.int().min(1).max(DAYS_KEPT),
+  by: z.union([z.enum(['namespace', 'day']), z.templateLiteral(['label:', z.string().min(1)])]),
+  namespace: namespace.optional(),
+});
 
 function question<Name extends keyof Api>(
   name: Name,
@@ -50,6 +58,7 @@ export function questionsAbout(cluster: Cluster, board: Board): Map<string, Ques
       return workloadDetail(cluster, entry.ref);
     }),
     question('nodes', z.object({}), () => nodes.answer()),
+    question('savings', savings, (request) => recordedSavings(cluster, request)),
     question('manifest', z.object({ text: z.string(), namespace: namespace.optional() }), (request) =>
       previewManifest(cluster, request),
     ),

@@ -17,7 +17,7 @@ async function useSleepingShop() {
   return { shop, operator, address };
 }
 
-test('run scales real pods, and plan, diff, explain, override, overrides, freeze and wake act on them', async () => {
+test('run scales real pods, and plan, diff, explain, override, overrides, freeze, wake and savings act on them', async () => {
   const { shop, operator, address } = await useSleepingShop();
   expect(await (await fetch(`http://${address}/metrics`)).text()).toMatch(/^tidewheel_/m);
   expect(JSON.parse(await shop.tidewheel('plan --output=json'))).toMatchObject([
@@ -39,7 +39,11 @@ test('run scales real pods, and plan, diff, explain, override, overrides, freeze
   await shop.tidewheel('freeze deploy/web --clear');
   await shop.tidewheel('wake');
   await shop.deployment().toEqual(AWAKE);
+  // An operator that stops writes its record first.
   expect((await operator.stop()).code).toBe(0);
+  const [row] = JSON.parse(await shop.tidewheel(`savings --namespace=${shop.name} --output=json`));
+  expect(row.namespace).toBe(shop.name);
+  expect(row.replicaHoursSaved).toBeGreaterThan(0);
 });
 
 test('restore refuses while the operator leads, and wakes the pods once it has stopped', async () => {

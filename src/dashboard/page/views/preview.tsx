@@ -36,9 +36,8 @@ spec:
 }
 
 function summaryOf({ rows }: ManifestPreview): string {
-  const sum = (field: 'planned' | 'atPeak'): number =>
-    rows.reduce((hours, row) => hours + (row.usage?.[field] ?? 0), 0);
-  const hours = `: ${whole(sum('planned'))} replica-hours this week, against ${whole(sum('atPeak'))} at the peak`;
+  const sum = (field: 'planned' | 'own'): number => rows.reduce((hours, row) => hours + (row.usage?.[field] ?? 0), 0);
+  const hours = `: ${whole(sum('planned'))} replica-hours this week, against ${whole(sum('own'))} at own sizes`;
   return `It schedules ${counted(rows.length, 'workload')}${rows.every(({ usage }) => usage) ? hours : ''}.`;
 }
 

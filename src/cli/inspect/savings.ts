@@ -1,0 +1,91 @@
+import {
+  csvOf,
+  type Figures,
+  jsonOf,
+  notesOn,
+  type Period,
+  type Report,
+  readRecords,
+  reportOf,
+} from '../../history/savings/index.js';
+import { formatDay, startOfDay } from '../../scaling/schedules/index.js';
+import { DAY, type Instant, parseInstant, parseZone } from '../../scaling/time/index.js';
+import { inFlag, withClient } from './context.js';
+import type { SavingsFlags } from './flags.js';
+import { printLines, printNotes, table, write } from './text.js';
+
+const DEFAULT_DAYS = 30;
+
+export async function savings(flags: SavingsFlags): Promise<void> {
+  const now = Date.now();
+  const period = periodOf(flags, now);
+  const { by, namespace, cpuPrice: cpu, memoryPrice: memory, gpuPrice: gpu } = flags;
+  const prices = (cpu ?? memory ?? gpu) === undefined ? undefined : { cpu, memory, gpu };
+  const report = await withClient(flags, (client) =>
+    reportOf(readRecords(client, period), { ...period, by, namespace, prices, now }),
+  );
+  const { records, labelKeys } = report;
+  if (records.all > 0 && records.withoutLabel === records.all) {
+    const recorded = labelKeys.length > 0 ? `only ${labelKeys.join(', ')}` : 'no labels';
+    throw new Error(`--by ${by}: these days’ records have ${recorded}. Add the key to the chart’s savings.labels.`);
+  }
+
+  if (flags.output === 'text') await printLines(savingsText(report));
+  else await write([flags.output === 'csv' ? csvOf(report) : jsonOf(report)]);
+  printNotes(notesOn(report));
+}
+
+function periodOf(flags: SavingsFlags, now: Instant): Period {
+  const to = flags.to === undefined ? startOfDay(now) + DAY : parseDay('--to', flags.to);
+  const from = flags.from === undefined ? to - DEFAULT_DAYS * DAY : parseDay('--from', flags.from);
+  if (from < to) return { from, to };
+  if (flags.to === undefined) throw new Error('--from: that day is still to come. "tidewheel plan" shows the future.');
+  throw new Error(`--to: "${flags.to}" is not after --from. It is not included, so write the day after the last one.`);
+}
+
+function parseDay(flag: string, text: string): Instant {
+  const instant = inFlag(flag, () => parseInstant(text, parseZone('UTC')));
+  if (instant === startOfDay(instant)) return instant;
+  throw new Error(`${flag}: savings are recorded by the UTC day. Write a date, such as ${formatDay(instant)}.`);
+}
+
+function savingsText({ rows, total, question: { from, to, by, prices } }: Report): string[] {
+  const days = to - from === DAY ? `On ${formatDay(from)}` : `From ${formatDay(from)} to ${formatDay(to - DAY)}`;
+  if (rows.length === 0) return [`${days} (UTC), no savings are recorded.`];
+  const hasGpus = rows.some(({ gpuHoursSaved }) => gpuHoursSaved !== 0);
+  const cells = (figures: Figures): string[] => [
+    ...[figures.replicaHoursSaved, figures.replicaHoursAdded, figures.replicaHoursNet].map(hours),
+    ...[figures.cpuHoursSaved, figures.memoryGiBHoursSaved, ...(hasGpus ? [figures.gpuHoursSaved] : [])].map(hours),
+    ...(figures.moneySaved === undefined ? [] : [money(figures.moneySaved)]),
+  ];
+  const remarks = ({ capped, unknownKinds, gapHours }: Figures): string[] => [
+    ...(capped ? ['capped'] : []),
+    ...(unknownKinds.length > 0 ? [`requests unknown: ${unknownKinds.join(', ')}`] : []),
+    ...(by === 'day' && gapHours > 0 ? [`gap of ${Math.ceil(gapHours * 10) / 10} h`] : []),
+  ];
+  const heading = [by.replace('label:', '').toUpperCase(), 'SAVED', 'ADDED', 'NET', 'CPU-HOURS', 'GIB-HOURS'];
+  const worth = total.moneySaved === undefined ? '' : ` In money, that is ${describeMoney(total.moneySaved)}.`;
+  const verb = total.replicaHoursNet < 0 ? 'added' : 'saved';
+  return [
+    `${days} (UTC), a net ${hours(Math.abs(total.replicaHoursNet))} replica-hours were ${verb}.${worth}`,
+    '',
+    ...table([
+      [...heading, ...(hasGpus ? ['GPU-HOURS'] : []), ...(prices ? ['MONEY'] : [])],
+      ...rows.map((row) => [row.name || '(none)', ...cells(row), remarks(row).join('; ')]),
+      ...(rows.length > 1 ? [['Total', ...cells(total)]] : []),
+    ]),
+  ];
+}
+
+function hours(value: number): string {
+  return String(Number(value.toFixed(1)));
+}
+
+/** Rounding first keeps a tiny loss from printing as -0.00. */
+function money(value: number): string {
+  return Number(value.toFixed(2)).toFixed(2);
+}
+
+function describeMoney(saved: number): string {
+  return `${money(Math.abs(saved))} ${saved < 0 ? 'added' : 'saved'}`;
+}

@@ -1,0 +1,60 @@
+import { formatDay, OTHER_NAMESPACES } from '../../scaling/schedules/index.js';
+import { DAY, formatInstant, type Instant, SECOND } from '../../scaling/time/index.js';
+import type { Gap, Report } from './report.js';
+
+const MAX_LISTED = 5;
+
+const NOT_YET_MONEY =
+  'These are hours of requests. They become money only when nodes are removed, as by a cluster autoscaler.';
+
+/** What a reader must know about the figures, in sentences. */
+export function notesOn(report: Report): string[] {
+  const { total, gaps, daysWithoutRecord, records, damaged, question } = report;
+  return [
+    gaps.length > 0 && `Sizes are unknown, and nothing is counted, ${listed(gaps.map(describeGap))}.`,
+    daysWithoutRecord.length > 0 &&
+      `There is no record of ${listed(spansOf(daysWithoutRecord))}. Either nothing was held, or no operator was recording.`,
+    damaged.length > 0 && `Rows that cannot be read are left out of ${listed(damaged)}.`,
+    records.withoutLabel > 0 &&
+      `The label was not recorded in ${records.withoutLabel} of ${records.all} records. Their namespaces count as having none.`,
+    records.full > 0 &&
+      `Some namespaces did not fit in ${records.full} of ${records.all} records, and are added up there as ${OTHER_NAMESPACES}.`,
+    total.unknownKinds.length > 0 &&
+      `The requests of some workloads are unknown, and are in no CPU, memory or GPU figure. Their kinds: ${total.unknownKinds.join(', ')}.`,
+    total.capped &&
+      'In a capped row, a workload was kept below what its autoscaler was running. Only the part below its min counts.',
+    ...(question.prices ? unpriced(report) : []),
+    report.rows.length > 0 && NOT_YET_MONEY,
+  ].filter((note) => typeof note === 'string');
+}
+
+function unpriced({ total, question: { prices } }: Report): string[] {
+  const resources = [
+    ['CPU', total.cpuHoursSaved, prices?.cpu],
+    ['Memory', total.memoryGiBHoursSaved, prices?.memory],
+    ['GPU', total.gpuHoursSaved, prices?.gpu],
+  ] as const;
+  return resources.flatMap(([name, hours, price]) =>
+    hours !== 0 && price === undefined ? `${name} has no price, so the money leaves it out.` : [],
+  );
+}
+
+function describeGap({ from, until, recorder }: Gap): string {
+  const time = (instant: Instant): string => formatInstant(instant - (instant % SECOND));
+  return `from ${time(from)} to ${time(until)}${recorder ? ` (operator ${recorder})` : ''}`;
+}
+
+/** Days that follow each other become one span. */
+function spansOf(days: readonly Instant[]): string[] {
+  const firsts = days.filter((day, index) => days[index - 1] !== day - DAY);
+  const lasts = days.filter((day, index) => days[index + 1] !== day + DAY);
+  return firsts.map((first, index) => {
+    const last = lasts[index] ?? first;
+    return last === first ? formatDay(first) : `${formatDay(first)} to ${formatDay(last)}`;
+  });
+}
+
+function listed(items: readonly string[]): string {
+  const more = items.length > MAX_LISTED ? `, and ${items.length - MAX_LISTED} more` : '';
+  return items.slice(0, MAX_LISTED).join(', ') + more;
+}
