@@ -167,7 +167,8 @@ function* notesOn({ model }: Snapshot, observed: ObservedTarget): Iterable<strin
   for (const [object, name] of labelled) {
     const problem = object && badOverrideIn(object.labels, object === workload);
     if (problem) yield `On the ${name}: ${describeProblem(problem)}`;
-    if (isExcluded(object)) yield `Selectors skip it, because the ${name} has the label ${EXCLUDE_LABEL}.`;
+    if (object !== autoscaler && isExcluded(object))
+      yield `Selectors skip it, because the ${name} has the label ${EXCLUDE_LABEL}.`;
   }
   const badStage = badStageIn(workload) ?? badStageIn(autoscaler);
   if (badStage) yield describeProblem(badStage);

@@ -306,9 +306,8 @@ export class ClusterModel {
   }
 
   /** See `applyReport`, which also adds its schedules. */
-  setReport(report: ObservedReport | undefined, listener?: ModelListener): void {
+  setReport(report: ObservedReport | undefined): void {
     this.#report = report;
-    if (listener) this.notifyAll(listener);
   }
 
   notifyAll(listener: ModelListener): void {

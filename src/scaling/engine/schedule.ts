@@ -63,6 +63,14 @@ export interface SavedSize extends TargetRef {
   readonly replicas: number;
 }
 
+/** What the operator has worked out about a schedule, from more than its report shows. */
+interface ReportedFacts {
+  /** The keys of the targets that it holds and no longer names. */
+  readonly stillHolds: ReadonlySet<string>;
+  /** Those of its rules whose targets it leaves to other schedules. */
+  readonly gaveWay: ReadonlySet<TargetRule>;
+}
+
 export interface Schedule extends ScheduleId {
   readonly uid: string;
   readonly generation?: number | undefined;
@@ -94,10 +102,7 @@ export interface Schedule extends ScheduleId {
   readonly stageTimeout?: number | undefined;
   /** For those who only read: the ids of the kinds that `ANY_KIND` stands for, if the operator's status has told. */
   readonly scalableKinds?: readonly string[] | undefined;
-  /**
-   * Set if it is known only from a ScalingReport. Its rules then name its targets in that one namespace, and
-   * `stillHolds` has the keys of those that it holds and no longer names.
-   */
-  readonly fromReport?: { readonly stillHolds: ReadonlySet<string> } | undefined;
+  /** Set if it is known only from a ScalingReport. Its rules then name its targets in that one namespace. */
+  readonly fromReport?: ReportedFacts | undefined;
   readonly calendar?: { readonly name: string; readonly expiresAt: Instant | undefined } | undefined;
 }

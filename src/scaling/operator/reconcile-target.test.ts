@@ -26,10 +26,11 @@ function reconcileWeb(
   patch: (kind: any, ref: any, body: any) => Promise<unknown>,
   find?: unknown,
   lastTime = {},
+  partlyWritten = vi.fn(),
 ) {
   const report = {
     decided: vi.fn(),
-    partlyWritten: vi.fn(),
+    partlyWritten,
     failed: vi.fn(),
     warn: vi.fn(),
     savingChanged: vi.fn(),
@@ -49,6 +50,22 @@ function reconcileWeb(
   const last = { overridden: false, requeueAt: Infinity, saving: 0, ...lastTime };
   return reconcileTarget({ type: DEPLOYMENT, namespace: 'shop', name: 'web' }, last, io);
 }
+
+test('a size that was written before a later write failed is reported', async () => {
+  const model = modelWithScaler('other');
+  const held = (original: string) => ({ ...metadata, labels: { 'tidewheel.dev/original': original } });
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+  model.setObject(observe(assumedKind(DEPLOYMENT), { metadata: held('2'), spec: { replicas: 6 } }));
+  const spec = { scaleTargetRef, minReplicas: 6, maxReplicas: 9 };
+  model.setObject(observe(assumedKind(AUTOSCALER), { metadata: held('2-9'), spec }));
+  const partlyWritten = vi.fn();
+  const patch = async (kind, _ref, body) => (kind === AUTOSCALER ? body : Promise.reject(new ApiError({ code: 500 })));
+
+  expect(await reconcileWeb(model, patch, undefined, {}, partlyWritten)).toMatchObject({ type: 'failed' });
+  expect(partlyWritten.mock.calls).toMatchObject([
+    [{ decision: { writes: [{ role: 'autoscaler', size: { min: 2 } }] } }],
+  ]);
+});
 
 test('a schedule that is being deleted hears of the release of a workload that it no longer names', async () => {
   const model = modelWithScaler('other', { deletionTimestamp: '2027-01-04T11:00:00Z' });

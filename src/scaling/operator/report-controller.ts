@@ -103,7 +103,10 @@ export class ReportController {
       return;
     }
     if (stored?.digest === digestOf(wanted)) return;
-    const report = { spec: undefined, status: { ...wanted, updatedAt: formatInstant(now()) } };
+    const report = {
+      spec: undefined,
+      status: { ...wanted, updatedAt: formatInstant(Math.floor(now() / SECOND) * SECOND) },
+    };
     if (!stored) await client.create(ScalingReport, { ...report, metadata: ref });
     else {
       const { uid, resourceVersion } = stored;

@@ -1,5 +1,6 @@
 // A report is made from the operator's model, sent as JSON, and read into the model of a user who has one namespace.
 import { expect, test } from 'vitest';
+import { ApiError } from '../../kube/index.js';
 import { applyReport, ClusterModel, observeNamespace } from '../cluster/index.js';
 import { observeReport } from '../cluster/read-report.js';
 import { assumedKind, DEPLOYMENT, observe } from '../drivers/index.js';
@@ -105,6 +106,22 @@ test('a workload that is held before the report names it has an unknown plan', (
   const status = statusOf(model)!;
   status.schedules[0].targets = [];
   expect(decide(teamWith(model, status).observe(WEB), NOW).reason.type).toBe('HolderUnreadable');
+});
+
+test('a team that may not list its own schedules takes the report’s word that a fallback gives way', () => {
+  const operator = operatorWith([{ fallback: true }]);
+  const spec = { timeZone: 'UTC', targets: [{ kind: 'Deployment', name: 'web' }] };
+  operator.setScheduleObject('ScalingSchedule', {
+    metadata: { namespace: 'shop', name: 'own', uid: 'own' },
+    spec,
+  } as any);
+  const team = teamWith(operator);
+  // It can list them, and has seen that the schedule is gone before the report says so.
+  expect(team.observe(WEB).schedules).toMatchObject([{ name: 'plan' }]);
+
+  team.setAccess('ScalingSchedule', new Map([['shop', new ApiError({ code: 403 })]]));
+  applyReport(team, team.report);
+  expect(team.observe(WEB)).toMatchObject({ schedules: [], mayLackSchedules: true });
 });
 
 test('a report is in doubt once its next change has long passed, or nobody holds the operator’s Lease', () => {

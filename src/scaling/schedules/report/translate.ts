@@ -1,7 +1,14 @@
 // How a schedule goes into a report, and comes out again as one that decides the same in that namespace.
 
 import { targetType } from '../../drivers/index.js';
-import { type InvalidSpec, type Schedule, type ScheduleKind, type TargetRef, targetKey } from '../../engine/index.js';
+import {
+  type InvalidSpec,
+  type Schedule,
+  type ScheduleKind,
+  type TargetRef,
+  type TargetRule,
+  targetKey,
+} from '../../engine/index.js';
 import { type ScheduleObject, translate } from '../kinds.js';
 import { type Manifest, scheduleId, type TranslationContext } from '../translation.js';
 import type { ReportedSchedule, ReportedTarget } from './schema.js';
@@ -44,9 +51,14 @@ export function translateReported(
     const type = targetType(kind, group ? `${group}/v1` : 'v1');
     return type ? [{ type, namespace, name }] : [];
   };
+  const rulesOf = (some: readonly ReportedTarget[]): TargetRule[] =>
+    some.flatMap((target) =>
+      refOf(target).map(({ type, name }) => ({ type, namespace, object: name, stage: target.stage })),
+    );
   const id = scheduleId(kind, reported);
   const named = targets.filter(({ noLongerNamed }) => !noLongerNamed);
   const former = targets.filter(({ noLongerNamed }) => noLongerNamed);
+  const gaveWay = rulesOf(named.filter((target) => target.gaveWay));
   return {
     ...(translated ?? {
       ...id,
@@ -58,9 +70,7 @@ export function translateReported(
     }),
     state,
     fallback,
-    targets: named.flatMap((target) =>
-      refOf(target).map(({ type, name }) => ({ type, namespace, object: name, stage: target.stage })),
-    ),
-    fromReport: { stillHolds: new Set(former.flatMap(refOf).map(targetKey)) },
+    targets: [...rulesOf(named.filter((target) => !target.gaveWay)), ...gaveWay],
+    fromReport: { stillHolds: new Set(former.flatMap(refOf).map(targetKey)), gaveWay: new Set(gaveWay) },
   };
 }
