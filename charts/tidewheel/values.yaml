@@ -42,7 +42,7 @@ crds:
 rbac:
   # With `namespaces`: still let the operator read Namespaces, Calendars and TargetKinds, which no Role can grant.
   clusterRead: true
-  # Let the built-in view role read schedules, and the edit and admin roles write them.
+  # Let the built-in view role read schedules and ScalingReports, and the edit and admin roles write schedules.
   aggregate: true
   # Groups that may read Calendars, TargetKinds and the operator's Lease, which a team needs for `plan` and `restore`.
   # Needs clusterRead.
