@@ -180,6 +180,28 @@ it('follows workloads and namespaces as they come and go', async () => {
   await scene.workload('web', 'Deployment', other).toEqual(AWAKE);
 });
 
+it('does not tell a tenant’s selector which namespaces there are, nor whom they let in', async () => {
+  const scene = await useScene(plane);
+  const [selected, named] = [await freshNamespace(plane), await freshNamespace(plane)];
+  await plane.kubectl(['annotate', 'namespace', named, 'tidewheel.dev/allow-from=secret-team']);
+  const targets = [
+    { ...everyDeployment[0], namespaceSelector: {} },
+    { ...everyDeployment[0], namespace: named },
+  ];
+  await scene.create(schedule({ targets }));
+  await scene.start({ namespaces: [scene.namespace, selected, named] });
+
+  await scene.status('ScalingSchedule', 'plan').toMatchObject({
+    problemDetails: [
+      { reason: 'NamespaceNotAllowed', namespace: named },
+      { reason: 'NamespaceNotAllowed', message: expect.stringContaining('namespaceSelector') },
+    ],
+  });
+  await scene.events().toContain('NamespaceNotAllowed');
+  await scene.events().not.toMatch(new RegExp(`${selected}|secret-team`));
+  expect(JSON.stringify(await scene.get('ScalingSchedule', 'plan'))).not.toMatch(new RegExp(`${selected}|secret-team`));
+});
+
 it('has selectors skip what another controller owns, and report a StatefulSet that would lose volumes', async () => {
   const owned = deployment({ name: 'owned', replicas: 3, labels: { 'tidewheel.dev/original': '9' } });
   owned.metadata.ownerReferences = [

@@ -40,7 +40,9 @@ function adminNamespaces(model: ClusterModel, unwatchedFrom: ReadonlyMap<string,
     const silent = status?.observedGeneration !== schedule.generation || schedule.state === 'suspended';
     const allowed = silent ? model.adminNamespaces.includes(schedule.namespace) : reportsNoDenial(status);
     const unwatched = unwatchedFrom.get(schedule.namespace) ?? [];
-    return allowed && model.resolveTargets(schedule, []).denied.some(({ namespace }) => !unwatched.includes(namespace));
+    return (
+      allowed && model.resolveTargets(schedule, []).denied.some(({ namespace = '' }) => !unwatched.includes(namespace))
+    );
   });
   return [...new Set(admitted.map(({ namespace }) => namespace))].sort();
 }

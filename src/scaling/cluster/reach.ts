@@ -33,7 +33,7 @@ export class Reach {
       return { reason: 'NamespaceNotWatched', namespace };
     const allowFrom = this.#stores.namespaces.get(namespace)?.allowFrom ?? [];
     const allowed = [adminNamespaces, allowFrom].some((names) => names.includes(from) || names.includes('*'));
-    return allowed ? undefined : { reason: 'NamespaceNotAllowed', namespace, from, allowFrom };
+    return allowed ? undefined : { reason: 'NamespaceNotAllowed', namespace, from };
   }
 
   /** The namespaces whose schedules may act in this one. */

@@ -29,10 +29,10 @@ export type NamespaceProblem =
   | { readonly reason: 'NamespaceNotWatched'; readonly namespace: string }
   | {
       readonly reason: 'NamespaceNotAllowed';
-      readonly namespace: string;
+      /** Absent in a status, if only a selector has matched it. */
+      readonly namespace?: string;
       /** The schedule's own namespace. */
       readonly from: string;
-      readonly allowFrom: readonly string[];
     };
 
 /** A kind of target cannot be listed. */

@@ -38,8 +38,9 @@ export function describeProblem(problem: Problem): string {
       return `The operator does not watch namespace ${problem.namespace}. Add it to --namespaces.`;
     case 'NamespaceNotAllowed': {
       const { namespace, from } = problem;
-      const allowed = [...problem.allowFrom, from].join(',');
-      return `Namespace ${namespace} does not let ${from} scale its workloads. Run "kubectl annotate --overwrite namespace ${namespace} ${ALLOW_FROM_ANNOTATION}=${allowed}", or start the operator with --admin-namespaces=${from}.`;
+      const subject = namespace ? `Namespace ${namespace}` : 'A namespace that the namespaceSelector matches';
+      const hint = namespace ? '' : ' An administrator can list such namespaces with "tidewheel plan -A".';
+      return `${subject} does not let ${from} scale its workloads. Annotate it with ${ALLOW_FROM_ANNOTATION}=${from}, which is a comma-separated list, or start the operator with --admin-namespaces=${from}.${hint}`;
     }
     case 'TargetKindInvalid':
       return `TargetKind "${problem.name}" is invalid, and is ignored. Its ${describeProblem(problem.cause)}`;

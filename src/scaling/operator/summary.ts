@@ -2,6 +2,7 @@ import { type ClusterModel, readProblem } from '../cluster/index.js';
 import {
   badStageIn,
   isRaised,
+  type NamespaceProblem,
   type ObservedObject,
   type ObservedTarget,
   type Originals,
@@ -89,7 +90,7 @@ export function summarize(schedule: Schedule, inputs: SummaryInputs, now: Instan
   const heldTargets = held.map(({ observed }) => observed);
   const { heldKinds, unseen, mayHoldUnseen } = heldKindsOf(schedule, model, heldTargets, [...refs, ...unlisted]);
 
-  const { denied } = resolved;
+  const denied = withoutSelectedNames(schedule, resolved.denied);
   const left = resolved.gaveWay.map((ref) => model.observe(ref)).filter(({ workload }) => workload);
   const inDoubt = left.some(({ mayLackSchedules, schedules }) => mayLackSchedules && schedules.length === 0);
   const problems: Problem[] = [];
@@ -156,4 +157,15 @@ function isHeldBy(object: ObservedObject, { holder, holdsTargets }: Schedule): b
   // A workload that may not be lowered keeps its labels for when it may, and no deletion waits for that.
   if (!holdsTargets || (deletesVolumes && isRaised(size, holdLabels?.original, 'replicas'))) return false;
   return unreadableOriginal !== undefined || (holdLabels !== undefined && (holdLabels.heldBy ?? holder) === holder);
+}
+
+/** Whoever writes a schedule reads its status. A selector must not show them the namespaces that do not let it in. */
+function withoutSelectedNames(
+  { targets, namespace: from }: Schedule,
+  denied: readonly NamespaceProblem[],
+): NamespaceProblem[] {
+  if (denied.length === 0) return [];
+  const names = new Set<unknown>(targets.map(({ namespace }) => namespace));
+  const named = denied.filter(({ namespace }) => names.has(namespace));
+  return named.length < denied.length ? [...named, { reason: 'NamespaceNotAllowed', from }] : named;
 }
