@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { autoscaler, calendar, cronHpa, NIGHT, scaler, schedule, yamlOf } from '../../test/inspect/manifests.js';
 import { deployment } from '../../test/support/fixtures.js';
+import { causeOf } from '../cli/inspect/plan-text.js';
 import { describeWindowSize } from '../scaling/messages/index.js';
 import { DAY } from '../scaling/time/index.js';
 import { snapshotOfManifests } from './manifests/snapshot.js';
@@ -77,6 +78,26 @@ describe('what else is in the files', () => {
       replicaHoursAdded: 0,
       notes: [],
     });
+  });
+
+  test('a schedule that only adds replicas saves nothing, and a cron rule neither saves nor adds', () => {
+    expect(plan([scaler(), deployment({ replicas: 1 })])).toMatchObject({
+      replicaHoursSaved: 0,
+      replicaHoursAdded: 3 * 8,
+    });
+    const stop = cronHpa([{ name: 'stop', schedule: '0 0 20 * * *', targetSize: 0 }]);
+    expect(plan([stop, deployment({ replicas: 2 })])).toMatchObject({
+      replicaHours: 40,
+      ownReplicaHours: 40,
+      replicaHoursSaved: 0,
+    });
+  });
+
+  test('a window that asks for the original is the cause when it opens', () => {
+    const windows = [{ name: 'day', start: '08:00', end: '18:00', replicas: 'original' }];
+    const [{ entries }] = plan([schedule({ windows, otherwise: { replicas: 0 } })]).targets;
+    expect(causeOf(entries[1])).toBe('day (ScalingSchedule/sleep)');
+    expect(causeOf(plan([schedule()]).targets[0].entries[1])).toBe('no window is open');
   });
 
   test('under an HPA they count its min', () => {

@@ -59,6 +59,26 @@ test('the view role may read reports, and the edit role may not write them', asy
   expect(rules.map(({ verbs }) => verbs)).toEqual([['get', 'list', 'watch']]);
 });
 
+test.each([
+  [{}, '--savings-labels=team', ['tidewheel']],
+  [
+    { savings: { labels: ['a', 'b.io/c'], readers: ['finance'] } },
+    '--savings-labels=a,b.io/c',
+    ['tidewheel', 'finance'],
+  ],
+  [{ namespaces: ['shop'], rbac: { clusterRead: false } }, '--no-savings', []],
+  [{ dryRun: true }, '--no-savings', []],
+])('with the values %j the operator gets %s, and the records are open to %j', async (values, flag, subjects) => {
+  const objects = await render(values);
+  const roles = named(objects, 'ClusterRole').filter(({ rules }) => JSON.stringify(rules).includes('savingsrecords'));
+  const bindings = roles.map(({ metadata }) =>
+    named(objects, 'ClusterRoleBinding').find(({ roleRef }) => roleRef.name === metadata.name),
+  );
+
+  expect(named(objects, 'Deployment')[0].spec.template.spec.containers[0].args).toContain(flag);
+  expect(bindings.map((binding) => binding.subjects[0].name)).toEqual(subjects);
+});
+
 test('the admission policies cover every kind of which an account may patch the whole object', async () => {
   const values = { scheduler: { enabled: true }, rbac: { aggregate: false } };
   const objects = await render({ ...values, scalableKinds: [{ group: 'argoproj.io', resource: 'rollouts' }] }, CLUSTER);

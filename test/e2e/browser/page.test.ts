@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import type { Locator } from 'playwright-core';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { kinds } from '../../../src/kube/index.js';
+import { SavingsRecord } from '../../../src/scaling/schedules/index.js';
 import { calendar, developerRules, useDashboard } from '../../dashboard/support.js';
 import { hpa, NIGHT, schedule, useScalingPlane, useScene } from '../../operator/scene.js';
 import { deployment, useFaultProxy } from '../../support/index.js';
@@ -175,7 +177,7 @@ test('the preview puts an error beside its field, and draws a valid manifest’s
   await textOf(page.getByRole('main')).toContain(`Nothing is scheduled in ${namespace}`);
   await open('Preview');
   const [editor, verdict] = [page.getByLabel('Manifest'), page.locator('#verdict')];
-  await textOf(verdict).toContain(`${8 * 50 + 2 * 118} replica-hours this week, against 1,344 at the peak`);
+  await textOf(verdict).toContain(`${8 * 50 + 2 * 118} replica-hours this week, against 504 at own sizes`);
   await textOf(rows).toMatch(/^web test-\w+ 8/);
 
   await editor.fill((await editor.inputValue()).replace('Mon-Fri', 'Mon-Fry'));
@@ -188,7 +190,7 @@ test('the preview puts an error beside its field, and draws a valid manifest’s
   await textOf(verdict).toContain('larger than 256 KiB');
 });
 
-test('nodes and savings follow from the plan', async () => {
+test('nodes and planned savings follow from the plan, and recorded savings stand apart', async () => {
   const { namespace, clock, client, ...scene } = await useScene(plane);
   const containers = [{ name: 'main', image: 'example.com/app:1', resources: { requests: { cpu: '500m' } } }];
   const windows = [{ ...NIGHT, replicas: 1 }];
@@ -205,6 +207,9 @@ test('nodes and savings follow from the plan', async () => {
       spec: { nodeName, containers },
     });
   await scene.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'default' } });
+  const rows = [`${namespace},22,2,10,40,0,capped,,=<b>x</b>`, 'elsewhere,5,0,5,5,0,,,'];
+  const status = { recordedUntil: '2027-01-04T07:00:00Z', namespaces: 2, labelKeys: ['team'], rows };
+  await client.create(SavingsRecord, { metadata: { name: '2027-01-04' }, spec: undefined, status });
   for (const name of ['high', 'low', 'spare']) await client.create(kinds.Node, { metadata: { name } });
   await Promise.all([
     pod('a', 'high', '1'),
@@ -216,7 +221,14 @@ test('nodes and savings follow from the plan', async () => {
   const { page, open } = await visit((await useDashboard(plane.kubeconfig, { clock })).url);
   await page.getByLabel('Namespace', { exact: true }).selectOption(namespace);
   await open('Savings');
-  await textOf(page.locator('.figures')).toMatch(/Replica-hours saved 154 350 planned, 504 .*CPU-hours saved 77 /);
+  const [planned, recorded] = ['Planned', 'Recorded'].map((name) => page.getByRole('region', { name }));
+  await textOf(planned.locator('.figures')).toMatch(/Replica-hours saved 154 .*CPU-hours saved 77 .*31% of 504 /);
+  await textOf(recorded.locator('.figures')).toMatch(/Replica-hours saved 20 22 below own sizes, 2 above/);
+  await recorded.getByRole('button', { name: 'By team' }).click();
+  await textOf(recorded.locator('tbody')).toBe('=<b>x</b> capped 22 2 20 10');
+  const download = page.waitForEvent('download');
+  await recorded.getByRole('button', { name: 'Download CSV' }).click();
+  expect(readFileSync(await (await download).path(), 'utf8')).toContain("\n'=<b>x</b>,22,2,20,10,40,0,true,,0\n");
   await open('Nodes');
   const group = (name: string) => textOf(page.getByRole('region', { name }));
   await group('Empty tonight').toBe('Empty tonight 1 low 1 leaving · empty Mon 20:00');

@@ -66,14 +66,17 @@ export class SavingsRecorder {
   async run(signal: AbortSignal): Promise<void> {
     const { clock, meter } = this.#io;
     this.#found = meter.startSlices();
-    while (!signal.aborted) {
-      await waitUntil(clock, clock.now() + CHECK_EVERY, signal);
+    // The first check comes as soon as the first reconciles have been queued.
+    for (let checkAt = clock.now(); !signal.aborted; checkAt = clock.now() + CHECK_EVERY) {
+      await waitUntil(clock, checkAt, signal);
       // The distance, and not the difference, so that a clock that is set back does not put off the next try.
       const isDue = Math.abs(clock.now() - this.#triedAt) >= WRITE_EVERY;
-      if (!signal.aborted && !(isDue && this.#hasWork())) continue;
+      if (signal.aborted || !isDue || !this.#hasWork()) continue;
       await this.#letSizesGoFirst(signal);
       await this.#record();
     }
+    await this.#letSizesGoFirst(signal);
+    await this.#record();
   }
 
   async #letSizesGoFirst(signal: AbortSignal): Promise<void> {

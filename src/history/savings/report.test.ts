@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { DAY } from '../../scaling/time/index.js';
+import { csvOf, jsonOf, notesOn, reportOf } from './index.js';
+
+const FROM = Date.parse('2027-01-04');
+const record = (day: number, rows: string[], status = {}, recorder?: string) => ({
+  name: `day-${day}`,
+  day: FROM + day * DAY,
+  recorder,
+  status: { recordedUntil: '2027-01-04T12:00:00Z', namespaces: rows.length, labelKeys: ['team'], rows, ...status },
+});
+const report = (records: any[], question = {}) =>
+  reportOf(records, { from: FROM, to: FROM + 5 * DAY, now: FROM + 9 * DAY, by: 'namespace', ...question });
+
+test('adds up days and operators by a label, and takes what was added off the money', async () => {
+  const records = [
+    record(0, ['shop,10,0,5,20,1,,,sales', 'lab,0,4,-4,0,0,,,']),
+    record(0, ['cart,2,0,1,0,0,,,sales'], {}, 'other'),
+    record(1, ['shop,10,0,5,20,1,,,sales']),
+  ];
+  const result = await report(records, { by: 'label:team', prices: { cpu: 2, memory: 0.5 } });
+  expect(JSON.parse(jsonOf(result))).toMatchObject([
+    { 'label:team': 'sales', replicaHoursSaved: 22, replicaHoursAdded: 0, gpuHoursSaved: 2, moneySaved: 42 },
+    { 'label:team': null, replicaHoursSaved: 0, replicaHoursAdded: 4, replicaHoursNet: -4, moneySaved: -8 },
+  ]);
+  expect(notesOn(result).join('\n')).toMatch(/no record of 2027-01-06 to 2027-01-08\..*GPU has no price/s);
+  expect(jsonOf(await report(records))).not.toContain('moneySaved');
+});
+
+test('gaps of two operators that overlap count once, and a row that cannot be read is named', async () => {
+  const gaps = (from: string, until: string) => ({
+    gaps: [{ from: `2027-01-04T${from}Z`, until: `2027-01-04T${until}Z` }],
+  });
+  const result = await report([
+    record(0, [], gaps('01:00', '03:00')),
+    record(0, ['shop,many'], gaps('02:00', '04:00'), 'b'),
+  ]);
+  expect(result).toMatchObject({ total: { gapHours: 3 }, damaged: ['day-0'] });
+  expect(notesOn(result)[0]).toContain('to 2027-01-04T04:00:00Z (operator b)');
+});
+
+test.each([
+  ['=1+1', "'=1+1"],
+  ['+1', "'+1"],
+  ['-1', "'-1"],
+  ['@SUM(A1)', "'@SUM(A1)"],
+  [' =1', "'=1"],
+  ['\t=1', "'=1"],
+  ['a;=1', 'a =1'],
+  ['a\n=1', 'a =1'],
+  ['"=1', '"""=1"'],
+])('in the CSV, %j is text, and a negative number is a number', async (text, cell) => {
+  const csv = csvOf(await report([record(0, [`${text},0,2,-1.5,0,0,,${text},`])]));
+  expect(csv.split('\n').slice(1)).toEqual([`${cell},0,2,-2,-1.5,0,0,false,${cell},0`, '']);
+});
