@@ -111,7 +111,7 @@ test.each([
   const objects = await render({}, `--kube-version=${version}`, CLUSTER);
 
   expect(named(objects, 'PodDisruptionBudget')).toMatchObject([{ apiVersion: budgetVersion }]);
-  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(6);
+  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(7);
   expect(JSON.stringify(objects).includes('seccompProfile')).toBe(seccomp);
   expect(JSON.stringify(objects).includes('x-kubernetes-validations')).toBe(celRules);
 });

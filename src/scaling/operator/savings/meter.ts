@@ -98,7 +98,7 @@ export class SavingsMeter {
     return this.#entries.size === 0 && !this.#days?.size;
   }
 
-  /** Hands over the time since the last cut. It leaves out the days that have no rows, except for the last. */
+  /** Hands over the time since the last cut. It leaves out the days that have no rows, except for the first and the last. */
   cut(): Slice[] {
     const [start, now] = [this.#cutAt, this.#now()];
     this.#accrueAll(now);
@@ -110,7 +110,8 @@ export class SavingsMeter {
       const rows: Rows = days.get(startOfDay(from)) ?? new Map();
       for (const row of rows.values()) row.labels = this.#model.namespaces.get(row.namespace)?.labels ?? row.labels;
       if (until === now) return { from, until, rows, gaps: [], holding: this.#holding() };
-      return rows.size > 0 ? { from, until, rows, gaps: [], holding: UNKNOWN_HOLDING } : [];
+      // The first day's record may say that something is held, and would then seem to have broken off.
+      return rows.size > 0 || from === start ? { from, until, rows, gaps: [], holding: UNKNOWN_HOLDING } : [];
     });
   }
 
