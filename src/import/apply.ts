@@ -10,7 +10,7 @@
 import { tryEach } from '../inspect/restore/scope.js';
 import { type Client, isKindNotServed, type Kind, messageOf } from '../kube/index.js';
 import { SCHEDULE_KINDS } from '../scaling/schedules/index.js';
-import { type Change, changesFor, namespacesOf, type Stored } from './changes.js';
+import { type Change, changesFor, importedNamespaces, type Stored } from './changes.js';
 import type { Conversion, Manifest } from './conversion.js';
 import type { Findings } from './finding.js';
 import { subjectOf } from './objects/peer-object.js';
@@ -21,24 +21,33 @@ export interface Applying extends Pick<Conversion, 'findOriginals'> {
   readonly tool: string;
   readonly manifests: readonly Manifest[];
   readonly findings: Findings;
+  /** Set if the cluster was read, and not files: the one `namespace` or else all, and where the schedules go. */
+  readonly read?:
+    | { readonly namespace?: string | undefined; readonly scheduleNamespace?: string | undefined }
+    | undefined;
   /** Told of each thing that has been done. */
   readonly onProgress: (line: string) => void;
 }
 
 export async function applyImport(
   base: Client,
-  { tool, manifests, findOriginals, findings, onProgress }: Applying,
+  { tool, manifests, findOriginals, findings, read, onProgress }: Applying,
 ): Promise<void> {
   const client = base.with({ fieldManager: FIELD_MANAGER });
-  const changes = changesFor(tool, manifests, await listStored(client, manifests), findings);
+  const places: Place[] = manifests.map(({ kind, metadata }) => ({ kind, namespace: metadata.namespace }));
+  // An earlier import may have left schedules where this one has none to write.
+  if (read) places.push({ kind: 'ScalingSchedule', namespace: read.scheduleNamespace ?? read.namespace });
+  const stored = await listStored(client, places);
+  const wasRead = (namespace: string | undefined): boolean =>
+    Boolean(read) && namespace === (read?.namespace ?? namespace);
+  const changes = changesFor(tool, manifests, stored, findings, wasRead);
   const refused = changes.filter(({ type }) => type === 'refused').map(({ manifest }) => subjectOf(manifest));
   if (refused.length > 0) {
     throw new Error(
       `Nothing was written, since these names are taken. Each was made by someone else, has been edited, has other targets with other hours, or is being deleted. Import without --apply, and rename or merge the schedules.\n${refused.join('\n')}`,
     );
   }
-  const imported = new Set(changes.flatMap(({ type, manifest }) => (type === 'created' ? [] : namespacesOf(manifest))));
-  const carryOvers = (await findOriginals?.(client, imported)) ?? [];
+  const carryOvers = (await findOriginals?.(client, importedNamespaces(tool, stored))) ?? [];
 
   await allOrThrow(carryOvers, async (carryOver) => {
     const done = await carryOver();
@@ -66,21 +75,24 @@ async function allOrThrow<T>(items: readonly T[], act: (item: T) => Promise<void
     );
 }
 
-function kindOf({ kind }: Manifest): Kind<Stored> {
+function kindOf({ kind }: Pick<Manifest, 'kind'>): Kind<Stored> {
   return SCHEDULE_KINDS[kind];
 }
 
-/** The schedules that exist in the namespaces to be written, by their subject. */
-async function listStored(client: Client, manifests: readonly Manifest[]): Promise<Map<string, Stored>> {
-  const places = new Map(manifests.map((manifest) => [`${manifest.kind}/${manifest.metadata.namespace}`, manifest]));
-  const { items, failures } = await tryEach([...places.values()], async (manifest) => {
-    const { kind, metadata } = manifest;
-    const found = await client.list(kindOf(manifest), { namespace: metadata.namespace }).catch((error) => {
+/** One kind of schedule, in one namespace or in all. */
+interface Place {
+  readonly kind: Manifest['kind'];
+  readonly namespace: string | undefined;
+}
+
+/** The schedules that exist, by their subject. */
+async function listStored(client: Client, places: readonly Place[]): Promise<Map<string, Stored>> {
+  const distinct = new Map(places.map((place) => [`${place.kind}/${place.namespace}`, place]));
+  const { items, failures } = await tryEach([...distinct.values()], async ({ kind, namespace }) => {
+    const found = await client.list(kindOf({ kind }), { namespace }).catch((error) => {
       throw isKindNotServed(error) ? new Error(`The cluster has no ${kind}. Install Tidewheel first.`) : error;
     });
-    return found.map(
-      (each) => [subjectOf({ kind, metadata: { ...metadata, name: each.metadata.name } }), each] as const,
-    );
+    return found.map((each) => [subjectOf({ kind, metadata: { namespace: '', ...each.metadata } }), each] as const);
   });
   if (failures.length > 0) throw new Error(`Nothing was written. ${[...new Set(failures)].join('\n')}`);
   return new Map(items.flat());

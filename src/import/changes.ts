@@ -21,12 +21,16 @@ export interface Change {
   readonly object: Stored;
 }
 
-/** `stored` has the schedules that exist in the manifests' namespaces, by their subject. */
+/**
+ * `stored` has the schedules that exist in the manifests' namespaces, by their subject. `wasRead` says
+ * whether this import has seen all of a namespace, as it has not if it reads files.
+ */
 export function changesFor(
   tool: string,
   manifests: readonly Manifest[],
   stored: ReadonlyMap<string, Stored>,
   findings: Findings,
+  wasRead: (namespace: string | undefined) => boolean,
 ): Change[] {
   const markOf = (spec: unknown): string => `${tool}/${hashOf(spec)}`;
   const holders = new Map(
@@ -36,9 +40,9 @@ export function changesFor(
   // A schedule's name may follow its hours, so one from before a change of the hours is not replaced.
   const current = new Set(manifests.map(subjectOf));
   for (const [subject, earlier] of stored) {
-    if (current.has(subject) || !earlier.metadata.annotations?.[IMPORTED_ANNOTATION]?.startsWith(`${tool}/`)) continue;
+    if (current.has(subject) || !wasImported(tool, earlier)) continue;
     const [detail] = targetsOf(earlier).flatMap((target) => holders.get(keyOf(earlier, target)) ?? []);
-    if (detail) findings.add({ reason: 'EarlierImport', subject, detail });
+    if (detail || namespacesOf(earlier).some(wasRead)) findings.add({ reason: 'EarlierImport', subject, detail });
   }
 
   return manifests.map((manifest) => {
@@ -68,9 +72,17 @@ export function changesFor(
   });
 }
 
-/** The namespaces in which a schedule acts. */
-export function namespacesOf(manifest: Manifest): string[] {
-  return targetsOf(manifest).map(({ namespace = manifest.metadata.namespace }) => namespace);
+/** The namespaces that an earlier `--apply` for the tool has got as far as giving a schedule. */
+export function importedNamespaces(tool: string, stored: ReadonlyMap<string, Stored>): Set<string | undefined> {
+  return new Set([...stored.values()].filter((each) => wasImported(tool, each)).flatMap(namespacesOf));
+}
+
+function wasImported(tool: string, { metadata }: Stored): boolean {
+  return metadata.annotations?.[IMPORTED_ANNOTATION]?.startsWith(`${tool}/`) === true;
+}
+
+function namespacesOf(schedule: Stored): (string | undefined)[] {
+  return targetsOf(schedule).map(({ namespace = schedule.metadata.namespace }) => namespace);
 }
 
 function targetsOf({ spec }: { readonly spec?: unknown }): TargetSpec[] {

@@ -47,5 +47,5 @@ export interface Conversion {
   /** The commands that stop the old tool. */
   readonly stop: readonly Kubectl[];
   /** For a tool whose originals the operator cannot read. It only reads. `imported` has the namespaces done before. */
-  readonly findOriginals?: (client: Client, imported: ReadonlySet<string>) => Promise<CarryOver[]>;
+  readonly findOriginals?: (client: Client, imported: ReadonlySet<string | undefined>) => Promise<CarryOver[]>;
 }

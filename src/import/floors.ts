@@ -44,7 +44,8 @@ export function replaceFloors(
   const { object, seen, resource, pointer, items, identity, replaced, otherwise } = autoscaler;
   const workload = replaced.length === items.length ? seen.scales : undefined;
   const { type, namespace, name } = workload ?? seen;
-  const target = { ...kindSpec(type), name };
+  const apiVersion = workload && valueAt(object.spec, ['scaleTargetRef', 'apiVersion']);
+  const target = { ...kindSpec(type, typeof apiVersion === 'string' ? apiVersion : undefined), name };
 
   const byZone = new Multimap<string, Floor>();
   for (const floor of floors) byZone.add(floor.zone.name, floor);

@@ -44,6 +44,10 @@ const SENTENCES: Readonly<Record<FindingReason, (detail: string) => string>> = {
     `It may share workloads with ${other}. kube-green follows the latest event of either, and Tidewheel combines their windows. Check with "tidewheel plan".`,
   OriginalMissing: (secret) =>
     `kube-green has put it to sleep, and the Secret ${secret} lacks its size. Set its size with kubectl edit.`,
+  AsleepAndLeftOut: () =>
+    'kube-green has put it to sleep, and no schedule takes it over. Give it its size back before you delete the SleepInfo, whose Secret has that size.',
+  ShellCommand: () =>
+    'The tool is started through a shell, so its flags are not read. Give its Deployment with -f, with each flag as one of its args.',
   OtherFormula: () => 'With this the schedule is no plain floor, so the object is left out.',
   Paused: () => 'It is paused, so it is left out. End the pause, and import again.',
   NotAlternating: () =>
@@ -86,6 +90,10 @@ const SENTENCES: Readonly<Record<FindingReason, (detail: string) => string>> = {
     'There is no such workload. If it is created later, give it the label tidewheel.dev/exclude=true.',
   AsleepNow: () =>
     'Its workloads are asleep, and their sizes are only in its Secret. Add --apply to carry them over before you delete it.',
+  StoppedSinceImport: (size) =>
+    `It is at zero, and not by kube-green’s doing, so it stays there. If it should wake, set the saved size of ${size} with kubectl edit.`,
+  StaleOriginal: () =>
+    'The workload has been resized since the downscaler saved this, so its present size is its original.',
   ActiveUntilEnd: () =>
     'Its start and end do not take turns. KEDA counts it as active whenever an end comes next, and so do the windows.',
   NeedsMinReplicas: () =>
@@ -100,7 +108,7 @@ const SENTENCES: Readonly<Record<FindingReason, (detail: string) => string>> = {
     'Alibaba’s controller also skips a run between 00:00 and 01:00 earlier in the month of an excluded day. Tidewheel runs it.',
   TargetsKept: () => 'It has targets that this import did not find. They stay, so remove any that should not be there.',
   EarlierImport: (schedule) =>
-    `An earlier import made it, and it shares a target with ${schedule}. Delete it if its hours are out of date.`,
+    `An earlier import made it, and this one does not${schedule && `, but gives one of its targets to ${schedule}`}. It still acts, so delete it if its hours are out of date.`,
 };
 
 /** Such as `shop/Deployment/web: downscaler/uptime "Mon-Fri 20:00-20:00 UTC": It does not end after it starts…`. */

@@ -311,6 +311,7 @@ test('kube-green’s sizes survive a failure before each write of --apply, and n
   await scene.patch('Deployment', 'web', { spec: { replicas: 0 } });
   const again = await run(scene, 'import --from=kube-green --apply');
   expect(again.stdout).toMatch(/^\S+not-scheduled unchanged\n\S+nights unchanged\n$/);
+  expect(again.stderr).toMatch(/Deployment\/web: It is at zero, .* saved size of 3/);
   expect(again.stderr).toContain(`kubectl delete sleepinfo.kube-green.com/nights --namespace=${scene.namespace}`);
 });
 
@@ -394,4 +395,42 @@ test('--apply updates its own schedule, and never one that someone else has made
   await scene.patch('ScalingSchedule', 'web', { spec: { suspend: true } });
   expect(await apply(6)).toContain('Nothing was written');
   expect(await stored()).toMatchObject({ suspend: true, windows: [{ replicas: 6 }] });
+});
+
+test('a running workload keeps its size, although a downscaler has left a larger one in its annotation', async () => {
+  const scene = await useScene(plane, MORNING);
+  const saved = { uptime: OFFICE, 'original-replicas': '20' };
+  await scene.create(annotated('resized', saved, 0), annotated('reduced', saved, 1));
+  await scene.kubectl('scale deploy/resized --replicas=2');
+  await scene.kubectl('apply -f -', JSON.stringify(annotated('exported', saved, 2)));
+
+  const { stderr } = await run(scene, 'import --from=kube-downscaler --apply');
+  expect(stderr.match(/\w+(?=: downscaler.*has been resized)/g)).toEqual(['exported', 'resized']);
+  await scene.start({ kubeconfig });
+  for (const [name, size] of Object.entries({ resized: 2, exported: 2, reduced: 20 })) {
+    await expect.poll(async () => (await scene.get('Deployment', name)).metadata.annotations[SAVED]).toBeUndefined();
+    await scene.workload(name).toEqual([size, undefined]);
+  }
+
+  for (const name of ['resized', 'exported', 'reduced'])
+    await scene.patch('Deployment', name, { metadata: { annotations: prefixed({ exclude: 'true' }) } });
+  expect((await run(scene, 'import --from=kube-downscaler --apply')).stderr).toContain('An earlier import made it');
+});
+
+test('a namespace that joins a shared schedule gets its saved sizes, and a sleeper that is left out is named', async () => {
+  const [first, second] = [await useScene(plane, NIGHT), await useScene(plane, NIGHT)];
+  const apply = (scene: Scene) =>
+    run(scene, `import --from=kube-green --apply --schedule-namespace=${first.namespace}`);
+  const excludeRef = [{ matchLabels: { keep: 'yes' } }];
+  await sleepAsKubeGreen(first, { web: 3 }, sleepInfo({ suspendCronJobs: true, excludeRef }));
+  expect(await apply(first)).toMatchObject({ code: 0 });
+
+  await sleepAsKubeGreen(second, { web: 3, api: 7 }, sleepInfo({ suspendCronJobs: true, excludeRef }));
+  // An old kube-green writes under another name.
+  for (const replicas of [3, 0]) await second.patch('Deployment', 'web', { spec: { replicas } });
+  await second.patch('Deployment', 'api', { metadata: { labels: { keep: 'yes' } } });
+  const { code, stdout, stderr } = await apply(second);
+  expect(stdout).toContain(`${second.namespace}/Deployment/web will wake at 3`);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/Deployment\/api: kube-green has put it to sleep, and no/)]);
+  expect(stderr).not.toContain('kubectl delete');
 });

@@ -67,6 +67,12 @@ describe('KEDA', () => {
     expect(stop).toEqual([['delete', 'scaledobject.keda.sh/web', '--namespace=default']]);
   });
 
+  test('a custom workload keeps its apiVersion, and a misspelt field is reported', async () => {
+    const scaleTargetRef = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', name: 'web' };
+    const { specs, losses } = await imported('keda', [scaledObject([DAY], { scaleTargetRef, minReplicas: 1 })]);
+    expect([specs.web.targets, losses]).toEqual([[scaleTargetRef], ['UnknownSetting']]);
+  });
+
   test('beside other triggers they are floors, and only a trigger that can wake the workload decides the night', async () => {
     const beside = async (type: string) => (await imported('keda', [scaledObject([{ type }, DAY])])).specs.web;
     expect(await beside('kafka')).toEqual({

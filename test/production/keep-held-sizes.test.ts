@@ -258,6 +258,16 @@ test('a team that moves to server-side apply at night keeps its original at ever
   await expect.poll(() => [...originals]).toEqual(['4', '5']);
 });
 
+test('replacing a workload with an earlier export brings back that export’s original', async () => {
+  const scene = await heldWeb(10);
+  const { metadata, ...exported } = await scene.get('Deployment', 'web');
+  await apply(scene, deployment({ replicas: 4 }));
+  const earlier = { ...exported, metadata: { ...metadata, resourceVersion: undefined, managedFields: undefined } };
+  await scene.kubectl('replace --filename=-', asFile([earlier]));
+  await scene.remove('ScalingSchedule', 'plan');
+  await scene.workload().toEqual([3, undefined]);
+});
+
 test('the zero of a scaler that is being replaced does not become the original', async () => {
   const scene = await heldWeb(8);
   await apply(scene, deployment({ replicas: 4 }));

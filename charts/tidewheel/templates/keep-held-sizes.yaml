@@ -204,6 +204,13 @@ spec:
           : [JSONPatch{op: 'add', path: '/metadata/labels/{{ replace "/" "~1" $table.keptByLabel }}', value: '{{ .Release.Namespace }}'}])
           : variables.concernsUs && '{{ $table.keptByLabel }}' in variables.labels && variables.fields.exists(field, field.stated == true)
           ? [JSONPatch{op: 'remove', path: '/metadata/labels/{{ replace "/" "~1" $table.keptByLabel }}'}] : []
+    # An earlier export brings other hold labels, and leaves the size's owners as they are. So kept-by must stay.
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          !variables.keepsLabels && !variables.isReplace && 'tidewheel.dev/original' in variables.labels
+          && '{{ $table.keptByLabel }}' in variables.oldLabels && !('{{ $table.keptByLabel }}' in variables.labels)
+          ? [JSONPatch{op: 'add', path: '/metadata/labels/{{ replace "/" "~1" $table.keptByLabel }}', value: variables.oldLabels['{{ $table.keptByLabel }}']}] : []
 ---
 apiVersion: {{ $apiVersion }}
 kind: MutatingAdmissionPolicyBinding

@@ -11,7 +11,7 @@ const HOW_TO_STOP: Readonly<Record<Tool, string>> = {
   'kube-downscaler': STOP_DOWNSCALER,
   'go-kube-downscaler': STOP_DOWNSCALER,
   'kube-green':
-    'Once the schedules are Ready, delete each SleepInfo. That deletes its saved sizes too, and wakes nothing.',
+    'Once --apply has succeeded and the schedules are Ready, delete each SleepInfo. That deletes its saved sizes too, and wakes nothing.',
   keda: 'Once the schedules are Ready, remove the cron triggers. A ScaledObject with no other trigger goes as a whole.',
   zalando:
     'Once the schedules are Ready, remove their metrics from the HPAs. An HPA with no other metric goes as a whole.',

@@ -34,7 +34,9 @@ export async function runImport(flags: ImportFlags): Promise<void> {
     const cluster = new ClusterObjects(client, findings, namespaces);
     files?.addContext(cluster);
     const result = await convert(files ?? cluster);
-    if (apply) await applyImport(client, { ...result, tool, findings, onProgress: (line) => void printLines([line]) });
+    const read = files ? undefined : { namespace: onlyNamespace, scheduleNamespace: flags.scheduleNamespace };
+    if (apply)
+      await applyImport(client, { ...result, tool, findings, read, onProgress: (line) => void printLines([line]) });
     return result;
   };
   const result =

@@ -12,6 +12,7 @@ import {
   boundsOf,
   describeTarget,
   fieldsOf,
+  fieldValue,
   isRaised,
   type ObservedObject,
   ORIGINAL_LABEL,
@@ -76,6 +77,13 @@ export function assignNamespace(content: NamespaceContent, planner: Planner, fin
     else if (originalUnderPeer(seen) && !object.isContext && !partner?.plan.hours)
       report({
         reason: 'LeftAsleep',
+        field: DOWNSCALER_ORIGINAL,
+        value: object.metadata.annotations?.[DOWNSCALER_ORIGINAL],
+      });
+    const isResized = seen.details?.mayBeAwake && fieldValue(seen.size, 'min') !== plan.downtimeReplicas;
+    if (plan.hours && isResized && originalUnderPeer(seen))
+      report({
+        reason: 'StaleOriginal',
         field: DOWNSCALER_ORIGINAL,
         value: object.metadata.annotations?.[DOWNSCALER_ORIGINAL],
       });

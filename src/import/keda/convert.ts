@@ -15,7 +15,9 @@ const text = z.string().optional();
 const withTriggers = z.object({ spec: z.object({ triggers: z.array(z.object({ type: z.string() })) }) });
 
 const scaledObject = z.object({
-  spec: z.object({
+  spec: z.strictObject({
+    pollingInterval: count,
+    fallback: z.unknown().optional(),
     scaleTargetRef: z.object({ name: z.string().min(1) }),
     minReplicaCount: count,
     maxReplicaCount: count,
@@ -56,7 +58,7 @@ export async function convertKeda({ objects, findings, now }: Context): Promise<
 }
 
 function convert(object: PeerObject, now: Instant, report: Report): ReturnType<typeof replaceFloors> {
-  const { spec } = contentOf(object, scaledObject);
+  const { spec } = contentOf(object, scaledObject, report);
   if (spec.advanced?.scalingModifiers?.formula)
     throw new LeftOut({ reason: 'OtherFormula', field: 'spec.advanced.scalingModifiers' });
   const seen = observed(SCALED_OBJECT, object);

@@ -6,7 +6,7 @@ import {
   replicasOf,
   type TargetType,
 } from '../../scaling/engine/index.js';
-import type { Assignment, Context, Conversion, Kubectl } from '../conversion.js';
+import type { Assignment, Context, Conversion } from '../conversion.js';
 import { isLoss, type Report } from '../finding.js';
 import { type Hours, NO_HOURS } from '../hours.js';
 import { ClusterObjects } from '../objects/cluster.js';
@@ -33,7 +33,7 @@ export async function convertKubeGreen({ objects, findings, now }: Context): Pro
 
   const assignments: Assignment[] = [];
   const imported = new Map<PeerObject, Filter[]>();
-  const stop: Kubectl[] = [];
+  const finished: PeerObject[] = [];
   const earlier = new Multimap<string, { info: PeerObject; selections: Selection[] }>();
   for (const info of all.filter(({ isContext }) => !isContext)) {
     const { namespace } = info.metadata;
@@ -65,12 +65,26 @@ export async function convertKubeGreen({ objects, findings, now }: Context): Pro
     const isAsleep = workloads.length > 0 ? workloads.some(lacksOriginal) : status?.operation === 'SLEEP';
     if (isAsleep) report({ reason: 'AsleepNow' });
     // Deleting a SleepInfo deletes its Secret, which a kind that is left out still needs.
-    if (!keepsOriginals) stop.push(kubectl('delete', 'sleepinfo.kube-green.com', info));
+    if (!keepsOriginals) finished.push(info);
   }
+
+  const stillNeeded = new Set<string>();
+  for (const namespace of earlier.keys()) {
+    const selections = [...earlier.get(namespace)].flatMap(({ selections }) => selections);
+    const taken = new Set(selections.flatMap(({ chosen }) => chosen));
+    for (const workload of selections.flatMap(({ known }) => known)) {
+      if (taken.has(workload) || !lacksOriginal(workload)) continue;
+      findings.add({ reason: 'AsleepAndLeftOut', subject: describeTarget(workload) });
+      stillNeeded.add(namespace);
+    }
+  }
+  const stop = finished
+    .filter(({ metadata }) => !stillNeeded.has(metadata.namespace))
+    .map((info) => kubectl('delete', 'sleepinfo.kube-green.com', info));
   return {
     assignments,
     stop,
-    findOriginals: async (client, finished) => {
+    findOriginals: async (client, importedBefore) => {
       // A manifest has the size that its owner wants. Only the cluster shows that the workload is asleep.
       const namespaces = [...byNamespace.keys()];
       const live =
@@ -81,7 +95,7 @@ export async function convertKubeGreen({ objects, findings, now }: Context): Pro
           info,
           workloads: (await live(filters, info.metadata.namespace)).flatMap(({ chosen }) => chosen),
         });
-      return findOriginals(client, sleepers, finished, findings);
+      return findOriginals(client, sleepers, importedBefore, findings);
     },
   };
 }

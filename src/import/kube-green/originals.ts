@@ -21,7 +21,7 @@ import {
   replicasOf,
 } from '../../scaling/engine/index.js';
 import type { CarryOver } from '../conversion.js';
-import type { Findings } from '../finding.js';
+import type { Findings, Report } from '../finding.js';
 import { type PeerObject, subjectOf } from '../objects/peer-object.js';
 import { ownSizeOf } from '../objects/workloads.js';
 
@@ -43,7 +43,7 @@ const olderEntries = z
 export async function findOriginals(
   client: Client,
   sleepers: readonly Sleeper[],
-  imported: ReadonlySet<string>,
+  imported: ReadonlySet<string | undefined>,
   findings: Findings,
 ): Promise<CarryOver[]> {
   const saved = new Map<string, { workload: ObservedObject; patch: string | undefined; secret: string }>();
@@ -60,7 +60,8 @@ export async function findOriginals(
     }
   }
   return [...saved].flatMap(([subject, { workload, patch, secret }]) => {
-    if (patch !== undefined) return () => carryOver(client, workload, patch, imported.has(workload.namespace));
+    if (patch !== undefined)
+      return () => carryOver(client, workload, patch, imported.has(workload.namespace), findings.about(subject));
     if (isAsleepUnderKubeGreen(workload)) findings.add({ reason: 'OriginalMissing', subject, detail: secret });
     return [];
   });
@@ -93,13 +94,19 @@ async function carryOver(
   ref: ObservedObject,
   patch: string,
   isRepeat: boolean,
+  report: Report,
 ): Promise<string | undefined> {
   const kind = await discoverKind(client, ref.type);
   let done: string | undefined;
   await untilSettled(describeTarget(ref), async () => {
     const fresh = await readObject(client, kind, ref);
-    const original = fresh && originalToCarry(kind, fresh, patch, isRepeat);
+    const original = fresh && originalToCarry(kind, fresh, patch);
     if (!original) return false;
+    // A Secret goes stale once kube-green is stopped. After the first import, a zero that another has set is the owner's.
+    if (isRepeat && original.setBy !== KUBE_GREEN_MANAGER) {
+      report({ reason: 'StoppedSinceImport', detail: String(original.replicas) });
+      return false;
+    }
     const annotations = { [IMPORTED_ORIGINAL]: formatImportedOriginal(original.replicas, original.setBy) };
     const metadata = { resourceVersion: fresh.observed.resourceVersion, annotations };
     await client.patch(kind.resource, ref, { metadata }, { metadataOnly: true });
@@ -113,12 +120,9 @@ function originalToCarry(
   { driver }: ServedKind,
   { stored, observed }: FreshObject,
   patch: string,
-  isRepeat: boolean,
 ): { replicas: number; setBy: string | undefined } | undefined {
   const managers = sizeManagers(stored, driver);
   const setBy = managers.find((manager) => manager === KUBE_GREEN_MANAGER) ?? managers[0];
-  // A Secret goes stale once kube-green is stopped. After the first import, a zero that another has set is the owner's.
-  if (isRepeat && setBy !== KUBE_GREEN_MANAGER) return undefined;
   if (replicasOf(observed.size) !== 0 || replicasOf(ownSizeOf(observed)) !== 0) return undefined;
   const wakePatch = parseLastApplied(patch);
   if (!wakePatch)

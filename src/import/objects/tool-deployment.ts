@@ -57,7 +57,10 @@ export async function findToolDeployments(
       ? await envOf(tool, object.metadata.namespace, variables, objects, findings.about(subjectOf(object)))
       : new Map<string, string>();
     const expand = (word: string): string => word.replace(/\$\((\w+)\)/g, (whole, name) => env.get(name) ?? whole);
-    const flags = flagsOf([...(tool.command ?? []), ...(tool.args ?? [])].map(expand));
+    const line = [...(tool.command ?? []), ...(tool.args ?? [])].map(expand);
+    const usesShell = /(^|\/)(ba|a|da)?sh$/.test(line[0] ?? '');
+    if (usesShell) findings.add({ reason: 'ShellCommand', subject: subjectOf(object) });
+    const flags = flagsOf(usesShell ? [] : line);
     return { object, image: tool.image ?? '', flags, env };
   };
   return Promise.all((await objects.search(DEPLOYMENT, runsTool)).map(read));

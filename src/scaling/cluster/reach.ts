@@ -41,8 +41,8 @@ export class Reach {
     const { namespaces: watched, adminNamespaces = [], unwatchedFrom } = this.#options;
     const others = [...adminNamespaces, ...(this.#stores.namespaces.get(namespace)?.allowFrom ?? [])];
     if (others.length === 0 || watched?.includes(namespace) === false) return [namespace];
-    const guests = [...(others.includes('*') ? this.#stores.schedules.rules.outwardNamespaces() : others)];
-    return new Set([namespace, ...guests.filter((from) => !unwatchedFrom?.get(from)?.includes(namespace))]);
+    const outside = [...(others.includes('*') ? this.#stores.schedules.rules.outwardNamespaces() : others)];
+    return new Set([namespace, ...outside.filter((from) => !unwatchedFrom?.get(from)?.includes(namespace))]);
   }
 
   /** Every namespace in which one of the schedule's selectors might find something. */
@@ -78,7 +78,7 @@ export class Reach {
   }
 
   /** The schedules in other namespaces that reach this one. */
-  guestsIn(namespace: string): Schedule[] {
+  outsideSchedulesIn(namespace: string): Schedule[] {
     const { schedules } = this.#stores;
     const candidates = [...schedules.rules.pointingAt(namespace)].flatMap((key) => schedules.get(key) ?? []);
     return candidates.filter((schedule) => this.#reachesOut(schedule, namespace));

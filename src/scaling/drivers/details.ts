@@ -12,7 +12,7 @@ import {
 import type { Driver, ScalableKind, TargetObject } from './driver.js';
 import { typeOf } from './kind-spec.js';
 import { knownKind } from './known-kinds.js';
-import { pauseBeforeDownscaler, peerOriginalOf } from './peer-originals.js';
+import { hasDowntimeSize, pauseBeforeDownscaler, peerOriginalOf } from './peer-originals.js';
 import { driverOfRule, ownersFields, parseSavedFields, wrongTypeIn } from './saved-fields.js';
 
 interface DriverChoice {
@@ -63,7 +63,8 @@ export function detailsOf(
   const scalesOtherField = observed.scales && knownKind(observed.scales.type)?.scaleIsOtherField;
   const parent = own?.parent ?? strimziOwnerOf(object);
   if (!savedFields && !obstacle && !heldByFormerField && !scalesOtherField && !parent && !peerOriginal) return own;
-  return { ...own, savedFields, obstacle, heldByFormerField, scalesOtherField, parent, peerOriginal };
+  const mayBeAwake = peerOriginal && !hasDowntimeSize(object, driver, observed.size);
+  return { ...own, savedFields, obstacle, heldByFormerField, scalesOtherField, parent, peerOriginal, mayBeAwake };
 }
 
 /** Strimzi manages what it owns, although its owner references do not call it the controller. */

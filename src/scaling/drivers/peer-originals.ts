@@ -1,7 +1,9 @@
 // Originals that another tool has saved in an annotation of the object. engine/relabel.ts moves them into hold labels.
 
 import {
+  canPause,
   type FieldValue,
+  fieldValue,
   type KindDetails,
   MAX_REPLICAS,
   type ObservedObject,
@@ -14,7 +16,7 @@ import { fieldDriver } from './field.js';
 import { pathOf, pointerOf, valueAt } from './field-path.js';
 import { PAUSED_REPLICAS } from './keda.js';
 import { parseLastApplied } from './last-applied.js';
-import { fieldsAt, type ManagedEntry } from './managed-fields.js';
+import { APPLIES_FILES, COPIES_LIVE_SIZES, fieldsAt, type ManagedEntry } from './managed-fields.js';
 
 /** Both downscalers write this when they put an object to sleep. */
 export const DOWNSCALER_ORIGINAL = 'downscaler/original-replicas';
@@ -60,6 +62,23 @@ export function peerOriginalOf(object: TargetObject, driver: Driver, size: Size)
   if (count === undefined || size.type === 'bounds') return undefined;
   const isCurrent = typeof setBy !== 'string' || sizeManagers(object, driver).includes(setBy);
   return isCurrent ? withReplicas(size, count) : 'stale';
+}
+
+/**
+ * Whether a downscaler is known to have given the object the size that it has. The Python one leaves its annotation for
+ * good on a workload that someone has resized, so a size below the saved one need not be a sleeping one.
+ */
+export function hasDowntimeSize(object: TargetObject, driver: Driver, size: Size): boolean {
+  const { annotations = {}, managedFields = [] } = object.metadata;
+  const count = size.type === 'switch' || canPause(size) ? 0 : fieldValue(size, 'min');
+  if (count === 0 || managedFields.length === 0) return true;
+  const stated = annotations['downscaler/downtime-replicas'] ?? annotations['downscaler/downscale-replicas'];
+  if (stated !== undefined) return parseCount(stated.trim()) === count;
+  // A downscaler writes the size and the annotation together. So does a manifest that was exported with both.
+  const { manager = '' } =
+    managedFields.find((entry) => fieldsAt(entry, ['metadata', 'annotations', DOWNSCALER_ORIGINAL])) ?? {};
+  const deploys = APPLIES_FILES.test(manager) || COPIES_LIVE_SIZES.test(manager);
+  return !deploys && sizeManagers(object, driver).includes(manager);
 }
 
 /** A Deployment's old ReplicaSets keep its old annotations, and `kubectl rollout undo` copies them back. */

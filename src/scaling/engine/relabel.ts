@@ -2,7 +2,8 @@ import { OVERRIDE_HOLDER } from './hold-labels.js';
 import { originalOf, originalUnderPeer } from './original.js';
 import type { Override } from './override.js';
 import type { Problem } from './problem.js';
-import { boundsOf, canPause, replicasOf, type Size, withReplicas } from './size.js';
+import type { Schedule } from './schedule.js';
+import { boundsOf, canPause, fieldValue, replicasOf, type Size, withReplicas } from './size.js';
 import type { ObservedObject, ObservedTarget, Role } from './target.js';
 import { notingOldManifest, type Write } from './writes.js';
 
@@ -62,9 +63,9 @@ function adoptSavedSize(
   const asker = schedule?.holder ?? (typeof override?.value === 'number' ? OVERRIDE_HOLDER : undefined);
   const holder = problem ? undefined : asker;
   return (
-    adoptAnnotation('workload', workload, holder) ??
+    adoptAnnotation('workload', workload, holder, schedules) ??
     holdBeneathPeersPause(target, holder) ??
-    adoptAnnotation('autoscaler', autoscaler, holder)
+    adoptAnnotation('autoscaler', autoscaler, holder, schedules)
   );
 }
 
@@ -76,12 +77,22 @@ function adoptAnnotation(
   role: Role,
   object: ObservedObject | undefined,
   holder: string | undefined,
+  schedules: readonly Schedule[],
 ): Write | undefined {
   if (!object?.details?.peerOriginal || (!object.holdLabels && holder === undefined)) return undefined;
   const saved = originalUnderPeer(object);
-  if (!saved) return { role, dropsPeerOriginal: true };
+  const isAwake = !object.holdLabels && object.details.mayBeAwake && !asksForSizeOf(object, schedules);
+  if (!saved || isAwake) return { role, dropsPeerOriginal: true };
   const original = object.holdLabels ? originalOf(object) : saved;
   return { ...hold(role, object, original, object.holdLabels?.heldBy ?? holder), dropsPeerOriginal: true };
+}
+
+/** A schedule that replaces a downscaler has its downtime size in a window, wherever that was set. */
+function asksForSizeOf({ size }: ObservedObject, schedules: readonly Schedule[]): boolean {
+  const count = fieldValue(size, 'min');
+  return schedules.some(({ windows }) =>
+    windows.some(({ size: asked }) => [asked.replicas, asked.minReplicas, asked.maxReplicas].includes(count)),
+  );
 }
 
 /**

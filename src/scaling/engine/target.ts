@@ -72,6 +72,8 @@ export interface KindDetails {
   readonly scalesOtherField?: boolean | undefined;
   /** The original that another tool has saved in an annotation. It is `stale` if it is known to be out of date. */
   readonly peerOriginal?: Size | 'stale' | undefined;
+  /** With `peerOriginal`: it runs, and nothing on it shows that the other tool has set its size. */
+  readonly mayBeAwake?: boolean | undefined;
 }
 
 /** A workload or an autoscaler, which is an HPA or a ScaledObject. A CronJob counts as a workload. */

@@ -53,7 +53,7 @@ interface Report {
 }
 
 /** A schedule from elsewhere, with only its targets in this namespace. */
-interface Guest extends Pick<ResolvedTargets, 'skipped' | 'unlisted'> {
+interface OutsideSchedule extends Pick<ResolvedTargets, 'skipped' | 'unlisted'> {
   readonly schedule: Schedule;
   readonly acting: readonly ObservedTarget[];
   readonly gaveWay: readonly ObservedTarget[];
@@ -64,30 +64,31 @@ interface Guest extends Pick<ResolvedTargets, 'skipped' | 'unlisted'> {
 /** Undefined if no schedule from elsewhere reaches the namespace. The same inputs give the same report. */
 export function reportOf(namespace: string, inputs: ReportInputs, now: Instant): Report | undefined {
   const { model, gates } = inputs;
-  const guests = guestsIn(namespace, model, now);
-  if (guests.length === 0) return undefined;
+  const outside = outsideSchedulesIn(namespace, model, now);
+  if (outside.length === 0) return undefined;
 
-  const { schedules, calendars, isCut } = withinLimit(guests, inputs);
-  const names = guests.slice(0, MAX_NAMES).map(({ schedule }) => `${schedule.namespace}/${schedule.name}`);
-  const held = guests.flatMap(({ schedule, acting }) =>
+  const { schedules, calendars, isCut } = withinLimit(outside, inputs);
+  const names = outside.slice(0, MAX_NAMES).map(({ schedule }) => `${schedule.namespace}/${schedule.name}`);
+  const held = outside.flatMap(({ schedule, acting }) =>
     acting.filter((target) => holdLabelsOf(target)?.heldBy === schedule.holder),
   );
-  const nextAt = ({ outlook }: Guest): Instant => (outlook?.next ? Date.parse(outlook.next.at) : Number.MAX_VALUE);
-  const [first] = guests.filter(({ outlook }) => outlook).sort((a, b) => nextAt(a) - nextAt(b));
+  const nextAt = ({ outlook }: OutsideSchedule): Instant =>
+    outlook?.next ? Date.parse(outlook.next.at) : Number.MAX_VALUE;
+  const [first] = outside.filter(({ outlook }) => outlook).sort((a, b) => nextAt(a) - nextAt(b));
   const labels = model.namespaces.get(namespace)?.labels ?? {};
-  const waiting = guests.flatMap(({ schedule: { key } }) =>
+  const waiting = outside.flatMap(({ schedule: { key } }) =>
     (gates.get(key, namespace)?.records() ?? []).map(({ namespace: _, ...wait }) => ({ schedule: key, ...wait })),
   );
   const badOverride = badOverrideIn(labels, false);
   const problems = [
-    ...guests.flatMap((guest) => problemsOf(guest, inputs).map((problem) => reported(problem, guest.schedule))),
+    ...outside.flatMap((each) => problemsOf(each, inputs).map((problem) => reported(problem, each.schedule))),
     ...(badOverride ? [reported(badOverride)] : []),
   ];
   const status: ReportStatus = {
-    scheduleNames: names.join(',') + (guests.length > MAX_NAMES ? ` and ${guests.length - MAX_NAMES} more` : ''),
-    targets: countWorkloads(guests.flatMap(({ acting }) => acting)),
+    scheduleNames: names.join(',') + (outside.length > MAX_NAMES ? ` and ${outside.length - MAX_NAMES} more` : ''),
+    targets: countWorkloads(outside.flatMap(({ acting }) => acting)),
     held: countWorkloads(held),
-    gaveWay: countWorkloads(guests.flatMap(({ gaveWay }) => gaveWay)),
+    gaveWay: countWorkloads(outside.flatMap(({ gaveWay }) => gaveWay)),
     timeZone: first?.schedule.zone?.name,
     current: first && currentOf(first),
     next: first?.outlook?.next,
@@ -98,23 +99,23 @@ export function reportOf(namespace: string, inputs: ReportInputs, now: Instant):
     problems: problems.length > 0 ? problems.slice(0, MAX_LISTED) : undefined,
     incomplete: isCut || model.mayLackSchedules(namespace) || undefined,
   };
-  const scopes = guests.flatMap(({ acting, unlisted }) => [...acting.map(({ ref }) => ref), ...unlisted]);
+  const scopes = outside.flatMap(({ acting, unlisted }) => [...acting.map(({ ref }) => ref), ...unlisted]);
   return {
     status,
     awaitsKinds: scopes.some(({ type }) => model.access(type, namespace) === 'pending'),
-    until: guests.reduce((soonest, { outlook }) => Math.min(soonest, outlook?.until ?? Infinity), Infinity),
+    until: outside.reduce((soonest, { outlook }) => Math.min(soonest, outlook?.until ?? Infinity), Infinity),
   };
 }
 
 /** Sorted, with their targets, so that a restart changes no report. */
-function guestsIn(namespace: string, model: ClusterModel, now: Instant): Guest[] {
-  const reaching = new Set(model.reach.guestsIn(namespace));
+function outsideSchedulesIn(namespace: string, model: ClusterModel, now: Instant): OutsideSchedule[] {
+  const reaching = new Set(model.reach.outsideSchedulesIn(namespace));
   // A schedule may still hold a workload in a namespace that it has stopped naming.
   const holders = [...model.objects.list({ namespace })].flatMap(
     ({ holdLabels }) => model.schedules.holderOf(holdLabels) ?? [],
   );
   const candidates = new Set([...reaching, ...holders.filter((holder) => holder.namespace !== namespace)]);
-  const guests = [...candidates].flatMap((schedule): Guest | [] => {
+  const outside = [...candidates].flatMap((schedule): OutsideSchedule | [] => {
     const { targets, gaveWay, skipped, unlisted } = model.resolveTargetsIn(schedule, namespace);
     if (!reaching.has(schedule) && targets.length === 0) return [];
     const observeAll = (refs: ResolvedTargets['targets']): ObservedTarget[] =>
@@ -124,20 +125,20 @@ function guestsIn(namespace: string, model: ClusterModel, now: Instant): Guest[]
     const outlook = example && outlookWithoutRamps(schedule, originalsOf(example), now);
     return { schedule, acting, gaveWay: observeAll(gaveWay), skipped, unlisted, outlook };
   });
-  return guests.sort((a, b) => (a.schedule.key < b.schedule.key ? -1 : 1));
+  return outside.sort((a, b) => (a.schedule.key < b.schedule.key ? -1 : 1));
 }
 
 function countWorkloads(targets: readonly ObservedTarget[]): number {
   return new Set(targets.flatMap(({ workload }) => (workload ? targetKey(workload) : []))).size;
 }
 
-function currentOf({ schedule: { state }, outlook }: Guest): string | undefined {
+function currentOf({ schedule: { state }, outlook }: OutsideSchedule): string | undefined {
   return state === 'active' ? outlook?.current : state;
 }
 
 /** The schedules, Calendars and targets that fit. `isCut` says that some do not. */
 function withinLimit(
-  guests: readonly Guest[],
+  outside: readonly OutsideSchedule[],
   { model, calendarSpec }: ReportInputs,
 ): Required<Pick<ReportStatus, 'schedules' | 'calendars'>> & { isCut: boolean } {
   let room = MAX_BYTES;
@@ -153,27 +154,27 @@ function withinLimit(
   };
   const schedules: ReportedSchedule[] = [];
   const calendars = new Map<string, Calendar['spec']>();
-  for (const guest of guests) {
-    const { key, kind, namespace, name, state, fallback, calendar } = guest.schedule;
+  for (const each of outside) {
+    const { key, kind, namespace, name, state, fallback, calendar } = each.schedule;
     const object = model.schedules.stored(key);
     // A CronHPA acts only in its own namespace.
     if (!object || kind === 'CronHPA') continue;
     const entry = {
       ...{ kind, namespace, name, state, fallback: fallback || undefined },
-      current: currentOf(guest),
-      next: guest.outlook?.next,
-      spec: reportedSpec(guest.schedule, object),
+      current: currentOf(each),
+      next: each.outlook?.next,
+      spec: reportedSpec(each.schedule, object),
     };
     const newCalendar = calendar && !calendars.has(calendar.name) ? calendarSpec(calendar.name) : undefined;
     if (!fits([entry, newCalendar])) continue;
     if (calendar && newCalendar) calendars.set(calendar.name, newCalendar);
-    schedules.push({ ...entry, targets: targetsOf(guest, model).filter(fits) });
+    schedules.push({ ...entry, targets: targetsOf(each, model).filter(fits) });
   }
   return { schedules, calendars: [...calendars].map(([name, spec]) => ({ name, spec })), isCut };
 }
 
 /** Targets go by name, since a selector could tell what other namespaces have. */
-function targetsOf({ schedule, acting, gaveWay }: Guest, model: ClusterModel): ReportedTarget[] {
+function targetsOf({ schedule, acting, gaveWay }: OutsideSchedule, model: ClusterModel): ReportedTarget[] {
   const entryOf = (target: ObservedTarget): ReportedTarget => {
     const { type, name } = target.ref;
     const stage = stageOf(target, schedule, model.taughtKinds.defaultStage(target.ref));
@@ -184,7 +185,7 @@ function targetsOf({ schedule, acting, gaveWay }: Guest, model: ClusterModel): R
 }
 
 function problemsOf(
-  { schedule, acting, skipped, unlisted }: Guest,
+  { schedule, acting, skipped, unlisted }: OutsideSchedule,
   { model, states, ownershipProblems }: ReportInputs,
 ): Problem[] {
   if (schedule.state === 'suspended') return [];
