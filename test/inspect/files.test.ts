@@ -30,7 +30,7 @@ test('a folder gives a chart, a table and replica-hours', async () => {
   expect(stderr).toBe('');
   expect(stdout).toContain(`Mon 2027-01-04 ${'·'.repeat(14)}▄▅▆▇${'█'.repeat(16)}▄▄▄▄▄▄········  0 to 8\n`);
   expect(stdout).toMatch(/Mon 2027-01-04 07:30 +UTC +default\/Deployment\/web +5 to 7 +ramp of office/);
-  expect(stdout).toMatch(/default\/Deployment\/web +8 +87 +192 +55%/);
+  expect(stdout).toMatch(/default\/Deployment\/web +8 +87 +96 +44 +35 +9% saved/);
 });
 
 test('a Scaler with no zone follows TZ, and an unknown TZ is an error', async () => {
