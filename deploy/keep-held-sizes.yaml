@@ -108,6 +108,9 @@ spec:
     - patchType: JSONPatch
       jsonPatch:
         expression: "!variables.keepsLabels && !variables.isReplace && 'tidewheel.dev/original' in variables.labels && 'tidewheel.dev/kept-by' in variables.oldLabels && !('tidewheel.dev/kept-by' in variables.labels) ? [JSONPatch{op: 'add', path: '/metadata/labels/tidewheel.dev~1kept-by', value: variables.oldLabels['tidewheel.dev/kept-by']}] : []"
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: "object.?spec == oldObject.?spec && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?annotations == oldObject.metadata.?annotations && size(variables.entries) == size(oldObject.metadata.?managedFields.orValue([])) && variables.entries != oldObject.metadata.?managedFields.orValue([]) && variables.entries.all(entry, oldObject.metadata.managedFields.exists(old, entry.all(key, key == 'time' || key in old && old[key] == entry[key]))) ? [JSONPatch{op: 'replace', path: '/metadata/managedFields', value: oldObject.metadata.managedFields}] : []"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding

@@ -258,6 +258,23 @@ test('a team that moves to server-side apply at night keeps its original at ever
   await expect.poll(() => [...originals]).toEqual(['4', '5']);
 });
 
+test('a repeated patch writes nothing, although another manager has written since the first', async () => {
+  const scene = await heldWeb(8);
+  const patch = () => scene.patch('Deployment', 'web', { spec: { replicas: 3 } });
+  const { managedFields } = (await patch()).metadata;
+  for (const entry of managedFields!) entry.time = `${entry.manager === 'test' ? 2020 : 2021}-01-01T00:00:00Z`;
+  managedFields!.sort((a, b) => `${a.operation}${a.time}`.localeCompare(`${b.operation}${b.time}`));
+  const ref = { namespace: scene.namespace, name: 'web' };
+  const before = await admin.patch(
+    kinds.Deployment,
+    ref,
+    { metadata: { managedFields, annotations: { note: 'later' } } },
+    { fieldManager: 'other' },
+  );
+
+  expect((await patch()).metadata.resourceVersion).toBe(before.metadata.resourceVersion);
+});
+
 test('replacing a workload with an earlier export brings back that export’s original', async () => {
   const scene = await heldWeb(10);
   const { metadata, ...exported } = await scene.get('Deployment', 'web');

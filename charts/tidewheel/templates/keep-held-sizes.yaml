@@ -211,6 +211,17 @@ spec:
           !variables.keepsLabels && !variables.isReplace && 'tidewheel.dev/original' in variables.labels
           && '{{ $table.keptByLabel }}' in variables.oldLabels && !('{{ $table.keptByLabel }}' in variables.labels)
           ? [JSONPatch{op: 'add', path: '/metadata/labels/{{ replace "/" "~1" $table.keptByLabel }}', value: variables.oldLabels['{{ $table.keptByLabel }}']}] : []
+    # By now a repeated request may differ from the stored object only in its time in managedFields. The server ignores
+    # that, but not if the new time has changed the order of the entries.
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          object.?spec == oldObject.?spec && object.metadata.?labels == oldObject.metadata.?labels
+          && object.metadata.?annotations == oldObject.metadata.?annotations
+          && size(variables.entries) == size(oldObject.metadata.?managedFields.orValue([]))
+          && variables.entries != oldObject.metadata.?managedFields.orValue([])
+          && variables.entries.all(entry, oldObject.metadata.managedFields.exists(old, entry.all(key, key == 'time' || key in old && old[key] == entry[key])))
+          ? [JSONPatch{op: 'replace', path: '/metadata/managedFields', value: oldObject.metadata.managedFields}] : []
 ---
 apiVersion: {{ $apiVersion }}
 kind: MutatingAdmissionPolicyBinding
