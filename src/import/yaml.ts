@@ -1,8 +1,7 @@
 import { Document, isMap, isSeq, visit } from 'yaml';
-import type { Manifest } from './conversion.js';
 
 /** Each target, window and cron rule is one line. kubectl reads YAML 1.1, so text such as `on` or `8:00` gets quotes. */
-export function yamlOf(manifest: Manifest): string {
+export function yamlOf(manifest: object): string {
   const document = new Document(manifest, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {
     Pair(_, { value }, ancestors) {

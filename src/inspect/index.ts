@@ -5,7 +5,7 @@ export { type ListedOverride, listOverrides } from './cluster/overrides.js';
 export { snapshotOfCluster } from './cluster/snapshot.js';
 export type { TargetDiff } from './diff.js';
 export { type Explanation, explain, type ScheduleSummary } from './explain.js';
-export { InputError, type InputProblem, readInput, readManifestFiles } from './input.js';
+export { checkText, type Input, InputError, type InputProblem, readInput, readManifestFiles } from './input.js';
 export { readObjects } from './manifests/objects.js';
 export { snapshotOfManifests } from './manifests/snapshot.js';
 export { describeNote, type Note } from './notes.js';

@@ -20,7 +20,7 @@ export interface InputProblem {
 }
 
 const MAX_MEBIBYTES = 16;
-const MAX_BYTES = MAX_MEBIBYTES * 2 ** 20;
+const MEBIBYTE = 2 ** 20;
 const MAX_PROBLEMS_SHOWN = 20;
 
 function describeProblem({ file, line, field, message }: InputProblem): string {
@@ -42,26 +42,26 @@ export class InputError extends Error {
 }
 
 /** Refuses what no parser should be handed. */
-export function checkText({ name, text }: Input): void {
-  if (text.length > MAX_BYTES) throw tooLarge(name);
+export function checkText({ name, text }: Input, maxMebibytes = MAX_MEBIBYTES): void {
+  if (text.length > maxMebibytes * MEBIBYTE) throw tooLarge(name, maxMebibytes);
   if (text.includes('\0')) {
     throw new InputError([{ file: name, message: 'This is UTF-16 or not text at all. Save it as UTF-8.' }]);
   }
 }
 
-function tooLarge(file: string): InputError {
-  return new InputError([{ file, message: `The file is larger than ${MAX_MEBIBYTES} MiB. Split it.` }]);
+function tooLarge(file: string, maxMebibytes: number): InputError {
+  return new InputError([{ file, message: `The file is larger than ${maxMebibytes} MiB. Split it.` }]);
 }
 
 /** `-` is standard input. */
-export async function readInput(path: string): Promise<Input> {
+export async function readInput(path: string, maxMebibytes = MAX_MEBIBYTES): Promise<Input> {
   const name = path === '-' ? 'standard input' : path;
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
       size += chunk.length;
-      if (size > MAX_BYTES) throw tooLarge(name);
+      if (size > maxMebibytes * MEBIBYTE) throw tooLarge(name, maxMebibytes);
       chunks.push(chunk);
     }
   } catch (error) {

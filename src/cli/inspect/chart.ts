@@ -10,13 +10,16 @@ const MAX_DAY_ROWS = 32;
 
 export const CHART_KEY = `A bar is the largest size in its stretch of time, against the peak (█); ${ZERO} is zero.`;
 
-/** A row a day and a cell each half hour; a short or a long plan gets one row from end to end. */
-export function chart(target: TargetPlan, plan: Plan, zone: Zone): string[] {
+type Sizes = Pick<TargetPlan, 'steps' | 'peak'>;
+type Span = Pick<Plan, 'from' | 'to'>;
+
+/** A row a day and a cell each half hour; a short or a long plan gets one row from end to end. NaN is left blank. */
+export function chart(target: Sizes, plan: Span, zone: Zone): string[] {
   const length = plan.to - plan.from;
   return length < 12 * HOUR || length > MAX_DAY_ROWS * DAY ? strip(target, plan, zone) : days(target, plan, zone);
 }
 
-function days(target: TargetPlan, plan: Plan, zone: Zone): string[] {
+function days(target: Sizes, plan: Span, zone: Zone): string[] {
   const hours = Array.from({ length: 8 }, (_, index) => String(index * 3).padEnd(CELLS / 8));
   const lines = [`${' '.repeat(LABEL_WIDTH)}${hours.join('')}`];
   const sizesIn = reader(target.steps);
@@ -30,7 +33,7 @@ function days(target: TargetPlan, plan: Plan, zone: Zone): string[] {
   return lines;
 }
 
-function strip(target: TargetPlan, { from, to }: Plan, zone: Zone): string[] {
+function strip(target: Sizes, { from, to }: Span, zone: Zone): string[] {
   const edge = (cell: number): Instant => from + ((to - from) * cell) / CELLS;
   const [first, last] = [localTime(from - (from % SECOND), zone), localTime(to, zone)];
   return [first + last.padStart(CELLS - first.length), row(edge, reader(target.steps), target.peak)];
@@ -46,7 +49,7 @@ function reader(steps: readonly Step[]): SizesIn {
     while ((steps[index + 1]?.at ?? Infinity) <= from) index++;
     let end = index + 1;
     while ((steps[end]?.at ?? Infinity) < to) end++;
-    return [...new Set(steps.slice(index, end).map((step) => step.replicas))];
+    return [...new Set(steps.slice(index, end).map((step) => step.replicas))].filter(Number.isFinite);
   };
 }
 
@@ -65,8 +68,8 @@ function row(edge: (cell: number) => Instant, sizesIn: SizesIn, peak: number): s
   return `${bars}  ${least === most ? most : `${least} to ${most}`}`;
 }
 
-/** Only the peak gets the full bar, and only zero gets none. */
+/** Only the peak, or more, gets the full bar, and only zero gets none. */
 function bar(size: number, peak: number): string {
   if (size === 0) return ZERO;
-  return BARS.charAt(Math.max(Math.floor((size / peak) * BARS.length) - 1, 0));
+  return BARS.charAt(Math.max(Math.floor(Math.min(size / peak, 1) * BARS.length) - 1, 0));
 }
