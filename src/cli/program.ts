@@ -17,6 +17,7 @@ import { addPlanCommand } from './commands/plan.js';
 import { addRestoreCommand } from './commands/restore.js';
 import { addRunCommand } from './commands/run.js';
 import { addSchedulerCommand } from './commands/scheduler.js';
+import { addSuggestCommand } from './commands/suggest.js';
 import { addUninstallHookCommand } from './commands/uninstall-hook.js';
 import { addWakeCommand } from './commands/wake.js';
 
@@ -41,6 +42,7 @@ export function createProgram(): Command {
   addUninstallHookCommand(program);
   addCalendarCommand(program);
   addImportCommand(program);
+  addSuggestCommand(program);
   addDashboardCommand(program);
   addInitCommand(program);
   addCreateCommand(program);

@@ -1,0 +1,51 @@
+import { isMissing, isNumber } from './numbers.js';
+import { CsvProblem, quoted } from './problem.js';
+import type { Column } from './table.js';
+
+const MAX_NAMED = 10;
+/** This many cells tell whether a column has numbers. */
+const CELLS_TRIED = 100;
+
+/** The columns whose sum is the load: those in `wanted`, by name or number, or else the only one that has numbers. */
+export function chooseColumns(columns: readonly Column[], wanted: readonly string[]): readonly Column[] {
+  if (wanted.length > 0) return [...new Set(wanted.map((text) => columnNamed(columns, text)))];
+  const numeric = columns.filter(hasNumbers);
+  const candidates = numeric.length > 1 ? numeric.filter((column) => !numbersTheRows(column)) : numeric;
+  if (candidates.length === 1) return candidates;
+  if (candidates.length > 1) {
+    const fix = 'Choose one with --column, or repeat --column to add them up.';
+    throw new CsvProblem(`The value is ambiguous: it could be in column ${listOf(candidates)}. ${fix}`, 0);
+  }
+  // With one column there is no doubt, and the reader of numbers can say what is wrong with it.
+  if (columns.length === 1) return columns;
+  throw new CsvProblem('No column beside the times has numbers. Export the values too.', 0);
+}
+
+function columnNamed(columns: readonly Column[], text: string): Column {
+  const named = columns.filter(({ name }) => name?.toLowerCase() === text.trim().toLowerCase());
+  const [found, other] = named.length > 0 ? named : columns.filter(({ number }) => String(number) === text.trim());
+  if (found && !other) return found;
+  const what = other ? 'Several columns are' : 'No column of values is';
+  throw new CsvProblem(`${what} named ${quoted(text)}. Give --column one of ${listOf(columns)}.`);
+}
+
+function hasNumbers({ cells }: Column): boolean {
+  let [filled, numbers] = [0, 0];
+  for (const cell of cells) {
+    if (isMissing(cell)) continue;
+    if (isNumber(cell)) numbers++;
+    if (++filled === CELLS_TRIED) break;
+  }
+  return numbers * 2 > filled;
+}
+
+/** Such as the index that pandas writes. */
+function numbersTheRows({ cells }: Column): boolean {
+  return cells.every((cell, row) => Math.abs(Number(cell) - Number(cells[0])) === row);
+}
+
+function listOf(columns: readonly Column[]): string {
+  const names = columns.slice(0, MAX_NAMED).map(({ number, name }) => (name ? `${number} (${quoted(name)})` : number));
+  if (columns.length > MAX_NAMED) names.push(`${columns.length - MAX_NAMED} more`);
+  return names.length > 1 ? `${names.slice(0, -1).join(', ')} or ${names.at(-1)}` : names.join('');
+}

@@ -1,0 +1,97 @@
+// Turns a column of values into numbers. Whether a comma or a point is the decimal mark needs the whole column.
+
+import { CsvProblem, MAX_CELL_LENGTH, quoted } from './problem.js';
+
+export type DecimalMark = '.' | ',';
+
+export interface NumberOptions {
+  readonly decimalMark?: DecimalMark | undefined;
+  readonly delimiter: string;
+}
+
+interface Numbers {
+  /** NaN where there is no value. */
+  readonly values: number[];
+  /** Without its prefix, such as `B/s` for `KiB/s`. */
+  readonly unit: string;
+  /** Set if only the delimiter told which mark is the decimal one. */
+  readonly assumed?: { readonly cell: string; readonly value: number } | undefined;
+}
+
+const MISSING = /^(?:|[-–—?]|nan|null|nil|none|undefined|#?n\/?a|#nv|no data|[+-]?inf(?:inity)?|∞)$/i;
+const VALUE = /^([+\-−]?)(\d(?:[\d.,'’\s]*\d)?[.,]?|[.,]\d+)(e[+-]?\d+)?\s*([^\d\s.,:+-][^\d]*)?$/i;
+/** Either a fraction of three digits, or a whole number with its thousands marked. */
+const EITHER = /^[1-9]\d{0,2}[.,]\d{3}$/;
+const WELL_FORMED = {
+  '.': /^(?:\d*|[1-9]\d{0,2}(?:[,'’\s]\d{2,3})*[,'’\s]\d{3})(?:\.\d*)?$/,
+  ',': /^(?:\d*|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,\d*)?$/,
+};
+
+/** As Grafana and Kubernetes write them. */
+const PREFIXES: Readonly<Record<string, number>> = {
+  ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 },
+  ...{ m: 1e-3, k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12, Mil: 1e6, Bil: 1e9, Tri: 1e12 },
+};
+/** A prefix stands alone or before one of these units, so that the `m` of `min` is not taken for one. */
+const PREFIXED = /^(Mil|Bil|Tri|[KMGT]i|[mkKMGT])(?:$|\s+|(?=(?:[Bb]|bits?|bps|s|ops|req|rps|p|c)(?:$|\/)))/;
+
+export function isMissing(cell: string): boolean {
+  return MISSING.test(cell);
+}
+
+export function isNumber(cell: string): boolean {
+  return partsOf(cell) !== null;
+}
+
+function partsOf(cell: string): RegExpExecArray | null {
+  return cell.length > MAX_CELL_LENGTH ? null : VALUE.exec(cell);
+}
+
+export function readNumbers(cells: readonly string[], { decimalMark, delimiter }: NumberOptions): Numbers {
+  const { mark, assumedAt } = decimalMark ? { mark: decimalMark } : markOf(cells, delimiter);
+  let unit = '';
+  const values = cells.map((cell, row) => {
+    const parts = partsOf(cell);
+    if (!parts && isMissing(cell)) return Number.NaN;
+    if (!parts) throw new CsvProblem(`${quoted(cell)} is not a number. Correct it, or leave the cell empty.`, row);
+    const [, sign, digits = '', exponent = '', suffix = ''] = parts;
+    if (!WELL_FORMED[mark].test(digits)) {
+      const fix = 'Write every value in the same way, or name the mark with --decimal-mark.';
+      throw new CsvProblem(`${quoted(cell)} is not a number with "${mark}" as its decimal mark. ${fix}`, row);
+    }
+    const [prefixText = '', prefix = ''] = PREFIXED.exec(suffix) ?? [];
+    const own = suffix.slice(prefixText.length);
+    unit ||= own;
+    if (own && own !== unit) {
+      throw new CsvProblem(`${quoted(cell)} is not in ${unit}, as the rows above are. Export plain numbers.`, row);
+    }
+    const plain = mark === '.' ? digits.replace(/[^\d.]/g, '') : digits.replace(/[^\d,]/g, '').replace(',', '.');
+    const value = Number(plain + exponent) * (PREFIXES[prefix] ?? 1);
+    if (sign && sign !== '+' && value > 0) {
+      throw new CsvProblem(`${quoted(cell)} is below zero, and a load cannot be. Correct it, or empty the cell.`, row);
+    }
+    return value;
+  });
+  if (assumedAt === undefined) return { values, unit };
+  return { values, unit, assumed: { cell: cells[assumedAt] ?? '', value: values[assumedAt] ?? 0 } };
+}
+
+/** The first value that can be read in only one way decides for all. */
+function markOf(cells: readonly string[], delimiter: string): { mark: DecimalMark; assumedAt?: number } {
+  let unclear: { row: number; mark: DecimalMark } | undefined;
+  let hasWholeNumbers = false;
+  for (const [row, cell] of cells.entries()) {
+    const digits = partsOf(cell)?.[2];
+    if (digits === undefined) continue;
+    if (EITHER.test(digits)) unclear ??= { row, mark: digits.includes('.') ? '.' : ',' };
+    else if (/[.,]/.test(digits)) return { mark: WELL_FORMED['.'].test(digits) ? '.' : ',' };
+    else hasWholeNumbers = true;
+  }
+  if (!unclear) return { mark: '.' };
+  // A column formatted to three decimals has them in every row, with the mark that goes with its delimiter.
+  const { row, mark } = unclear;
+  if (!hasWholeNumbers && delimiter === (mark === '.' ? ',' : ';')) return { mark, assumedAt: row };
+  const [own, other] = mark === '.' ? ['point', 'comma'] : ['comma', 'point'];
+  const fix = `Add --decimal-mark ${own} if it is a fraction, or --decimal-mark ${other} if the ${own} marks thousands.`;
+  throw new CsvProblem(`${quoted(cells[row] ?? '')} is ambiguous, and no other value settles it. ${fix}`, row);
+}

@@ -1,0 +1,98 @@
+import { checkText, type Input, InputError } from '../../../inspect/index.js';
+import { type Instant, parseZone, type Zone } from '../../../scaling/time/index.js';
+import type { Load } from '../load.js';
+import { chooseColumns } from './columns.js';
+import { layoutOf } from './layout.js';
+import { type DecimalMark, readNumbers } from './numbers.js';
+import { CsvProblem, quoted } from './problem.js';
+import { readTable, type Table } from './table.js';
+import type { DateOrder } from './time-cell.js';
+import { readTimes } from './times.js';
+
+export const MAX_CSV_MEBIBYTES = 256;
+
+export interface CsvOptions {
+  /** For times without an offset, unless `fileZone` or the header names another. */
+  readonly zone: Zone;
+  readonly fileZone?: Zone | undefined;
+  readonly columns?: readonly string[] | undefined;
+  readonly dateOrder?: DateOrder | undefined;
+  readonly decimalMark?: DecimalMark | undefined;
+}
+
+/** How the file was read, where it could have been read otherwise. */
+export type CsvNote =
+  | { readonly type: 'LocalTimes'; readonly zone: Zone }
+  | { readonly type: 'Unit'; readonly unit: string }
+  | { readonly type: 'DecimalAssumed'; readonly cell: string; readonly value: number }
+  | { readonly type: 'NoValue'; readonly count: number }
+  | { readonly type: 'Footer'; readonly line: number; readonly count: number };
+
+export interface CsvLoad {
+  readonly load: Load;
+  readonly notes: readonly CsvNote[];
+}
+
+/** Throws an InputError that names the line. */
+export function readCsv(input: Input, options: CsvOptions): CsvLoad {
+  checkText(input, MAX_CSV_MEBIBYTES);
+  const lines: number[] = [];
+  try {
+    return loadIn(input.text, lines, options);
+  } catch (error) {
+    if (!(error instanceof CsvProblem)) throw error;
+    const line = error.row === undefined ? undefined : lines[error.row];
+    throw new InputError([{ file: input.name, line, message: error.message }]);
+  }
+}
+
+function loadIn(text: string, lines: number[], options: CsvOptions): CsvLoad {
+  const layout = layoutOf(text);
+  const table = readTable(text, layout, lines);
+  const notes: CsvNote[] = [];
+  const [footerLine] = table.footer;
+  if (footerLine) notes.push({ type: 'Footer', line: footerLine, count: table.footer.length });
+
+  const saysUtc = /(?:^|[^a-z])(?:utc|gmt)(?![a-z]|\s*[+-])/i.test(layout.header[layout.timeColumn] ?? '');
+  const zone = options.fileZone ?? (saysUtc ? parseZone('UTC') : options.zone);
+  const { instants, usedZone } = readTimes(table.times, { zone, dateOrder: options.dateOrder });
+  if (usedZone && !options.fileZone) notes.push({ type: 'LocalTimes', zone });
+
+  const columns = chooseColumns(table.columns, options.columns ?? []).map(({ cells }) =>
+    readNumbers(cells, { decimalMark: options.decimalMark, delimiter: layout.delimiter }),
+  );
+  for (const unit of new Set(columns.map((column) => column.unit))) if (unit) notes.push({ type: 'Unit', unit });
+  const assumed = columns.find((column) => column.assumed)?.assumed;
+  if (assumed) notes.push({ type: 'DecimalAssumed', ...assumed });
+
+  // Series come and go, as those of pods do, so an empty cell adds nothing unless the whole row is empty.
+  const values = columns
+    .map((column) => column.values)
+    .reduce((sums, more) => sums.map((sum, row) => addKnown(sum, more[row] ?? Number.NaN)));
+  const rows = [...values.keys()].filter((row) => Number.isFinite(values[row]));
+  if (rows.length === 0) throw new CsvProblem('No row has a value. Export the values too.');
+  if (rows.length < values.length) notes.push({ type: 'NoValue', count: values.length - rows.length });
+  return { load: inOrder(rows, instants, values, table), notes };
+}
+
+function addKnown(a: number, b: number): number {
+  return Number.isNaN(a) ? b : a + (b || 0);
+}
+
+/** A row that comes twice counts once, as where two exports overlap. */
+function inOrder(rows: number[], instants: readonly Instant[], values: readonly number[], table: Table): Load {
+  const load = { times: [] as Instant[], values: [] as number[] };
+  let previous = 0;
+  for (const row of rows.sort((a, b) => (instants[a] ?? 0) - (instants[b] ?? 0))) {
+    const [time = 0, value = 0] = [instants[row], values[row]];
+    if (time !== load.times.at(-1)) {
+      load.times.push(time);
+      load.values.push(value);
+    } else if (value !== load.values.at(-1)) {
+      const what = `${quoted(table.times[row] ?? '')} has another value on line ${table.lines[previous]}.`;
+      throw new CsvProblem(`${what} Export one series, with its times in full and in UTC or with an offset.`, row);
+    }
+    previous = row;
+  }
+  return load;
+}

@@ -1,0 +1,103 @@
+// Reads one time, as far as that is possible without the rest of its column.
+
+import { DAY, HOUR, type Instant, MINUTE, SECOND } from '../../../scaling/time/index.js';
+import { MAX_CELL_LENGTH } from './problem.js';
+
+export type DateOrder = 'dmy' | 'mdy' | 'ymd';
+
+export type TimeCell =
+  | { readonly type: 'epoch'; readonly instant: Instant }
+  /** A spreadsheet's count of days, by the wall clock. */
+  | { readonly type: 'serial'; readonly wall: number }
+  | {
+      readonly type: 'text';
+      readonly date: DateCell;
+      /** Milliseconds since midnight. Absent if the cell is only a date. */
+      readonly clock: number | undefined;
+      /** How far it is ahead of UTC, if it says. */
+      readonly offset: number | undefined;
+    };
+
+export interface DateCell {
+  /** In the order in which they are written. */
+  readonly parts: readonly [number, number, number];
+  /** The orders that its form allows. */
+  readonly orders: readonly DateOrder[];
+}
+
+const CLOCK = String.raw`(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?`;
+const OFFSET = String.raw`(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*utc)?`;
+const DATE_AND_CLOCK = new RegExp(String.raw`^(.+?)(?:t|_|,?\s+(?:at\s+)?)${CLOCK}\s*${OFFSET}$`, 'i');
+const ONLY_CLOCK = new RegExp(String.raw`^${CLOCK}\s*${OFFSET}$`, 'i');
+const COMPACT = /^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d{4})?$/;
+const NUMBER = /^\d+(?:[.,]\d+)?(?:e\+?\d+)?$/i;
+
+/** The years 1980 to 2099. Each unit of an epoch then has a range of its own. */
+const [FIRST, LAST] = [Date.UTC(1980, 0, 1), Date.UTC(2100, 0, 1)];
+const EPOCH_UNITS = [SECOND, 1, 1e-3, 1e-6];
+const SERIAL_OF_1970 = 25_569;
+
+export function readTimeCell(cell: string): TimeCell | undefined {
+  if (cell.length > MAX_CELL_LENGTH) return undefined;
+  const compact = COMPACT.exec(cell);
+  if (compact && /^(19|20)/.test(cell)) {
+    const [, year, month, date, hours, minutes, seconds = '00', offset = ''] = compact;
+    return readText(`${year}-${month}-${date}T${hours}:${minutes}:${seconds}${offset}`);
+  }
+  return NUMBER.test(cell) ? readNumber(Number(cell.replace(',', '.'))) : readText(cell);
+}
+
+export function isClock(cell: string): boolean {
+  return cell.length <= MAX_CELL_LENGTH && ONLY_CLOCK.test(cell);
+}
+
+function readNumber(number: number): TimeCell | undefined {
+  const isPlausible = (time: number): boolean => time >= FIRST && time < LAST;
+  const unit = EPOCH_UNITS.find((each) => isPlausible(number * each));
+  if (unit !== undefined) return { type: 'epoch', instant: Math.round(number * unit) };
+  const wall = Math.round(((number - SERIAL_OF_1970) * DAY) / SECOND) * SECOND;
+  return isPlausible(wall) ? { type: 'serial', wall } : undefined;
+}
+
+function readText(cell: string): TimeCell | undefined {
+  const [, dateText = cell, hours, minutes, seconds = '0', half, utc, sign, offsetHours, offsetMinutes = 0] =
+    DATE_AND_CLOCK.exec(cell) ?? [];
+  const date = readDateOnce(dateText);
+  if (!date) return undefined;
+  if (hours === undefined) return { type: 'text', date, clock: undefined, offset: undefined };
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hours);
+  const clock = hour * HOUR + Number(minutes) * MINUTE + Math.round(Number(seconds.replace(',', '.')) * SECOND);
+  if (clock > DAY || (half && Number(hours) > 12)) return undefined;
+  const ahead = Number(offsetHours ?? 0) * HOUR + Number(offsetMinutes) * MINUTE;
+  return { type: 'text', date, clock, offset: sign === '-' ? -ahead : sign || utc ? ahead : undefined };
+}
+
+let lastDate: { text: string; date: DateCell | undefined } | undefined;
+
+/** Neighbouring rows nearly always have the same date. */
+function readDateOnce(text: string): DateCell | undefined {
+  if (lastDate?.text !== text) lastDate = { text, date: readDate(text) };
+  return lastDate.date;
+}
+
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+/i;
+const DATE = /^(\d{1,4}|[a-z]{3,9})([-/.,\s]+)(\d\d?|[a-z]{3,9})[-/.,\s]+(\d{1,4})\.?$/i;
+
+function readDate(text: string): DateCell | undefined {
+  const match = DATE.exec(text.replace(WEEKDAY, '').replace(/(?<=\d)(?:st|nd|rd|th)\b/, ''));
+  if (!match) return undefined;
+  const [, first = '', separator = '', second = '', third = ''] = match;
+  const parts = [partOf(first), partOf(second), partOf(third)] as const;
+  if (parts.some(Number.isNaN)) return undefined;
+  if (/^\d{4}$/.test(first)) return { parts, orders: ['ymd'] };
+  if (third.length !== 2 && third.length !== 4) return undefined;
+  if (!/\d/.test(first)) return { parts, orders: ['mdy'] };
+  // Wherever dates are written with dots, the day comes first.
+  if (!/\d/.test(second) || separator.startsWith('.')) return { parts, orders: ['dmy'] };
+  return { parts, orders: third.length === 2 && separator === '-' ? ['dmy', 'mdy', 'ymd'] : ['dmy', 'mdy'] };
+}
+
+function partOf(text: string): number {
+  return /\d/.test(text) ? Number(text) : MONTHS.indexOf(text.slice(0, 3).toLowerCase()) + 1 || Number.NaN;
+}

@@ -1,0 +1,141 @@
+import type { Step } from '../../inspect/index.js';
+import { MAX_REPLICAS } from '../../scaling/engine/index.js';
+import { DAY, HOUR, type Instant } from '../../scaling/time/index.js';
+import { stepsUnder, tallyUnder } from './backtest.js';
+import { CALENDAR_GROUPINGS, weekdayGroupings } from './fit/day-groups.js';
+import { type Day, daysOf } from './fit/days.js';
+import { type FitOptions, fitPattern } from './fit/fit.js';
+import { type Load, lengthOf, loadBetween, type Need, needsBetween, needsOf, stepOf } from './load.js';
+import { type ManifestOptions, manifestOf } from './manifest.js';
+import { type Comparison, type FixedSize, savingOf } from './score.js';
+import { WEEK, weeklyTrend } from './trend.js';
+import { type Asked, historyWarnings, maxWarnings, type Warning } from './warnings.js';
+
+export interface SuggestOptions extends FitOptions, ManifestOptions {
+  /** The load that one replica serves. Without it, the load is the autoscaler's own count of replicas. */
+  readonly perReplica?: number | undefined;
+  readonly asked?: Asked | undefined;
+}
+
+/** The best schedule that was found, whether or not it is worth having. */
+export interface Candidate {
+  readonly manifest: string;
+  readonly fittedFrom: Instant;
+  readonly margin: number;
+  readonly backtest: Backtest;
+}
+
+/** The schedule on the end of the history, which the fit has not seen. */
+export interface Backtest extends Comparison {
+  readonly from: Instant;
+  readonly to: Instant;
+  readonly needs: readonly Need[];
+  readonly steps: readonly Step[];
+}
+
+export type Outcome =
+  | { readonly type: 'TooLittleData'; readonly length: number }
+  | { readonly type: 'TooCoarse'; readonly step: number }
+  | { readonly type: 'TooLarge'; readonly need: Need }
+  | {
+      /** `NoPattern`: the gain could be chance. `NotLately`: there was none in the backtest. */
+      readonly type: 'Schedule' | 'NoPattern' | 'SmallSaving' | 'NotLately';
+      readonly candidate: Candidate;
+      /** Over every day of the history, each under a schedule that had not seen it. */
+      readonly saving: number;
+      /** It has the coverage that was asked for, over the whole history. */
+      readonly fixedSize: FixedSize;
+    };
+
+export interface Suggestion {
+  readonly outcome: Outcome;
+  readonly warnings: readonly Warning[];
+}
+
+/** Eight weeks to fit and one to test. Older weeks say more about what the load was than about what it will be. */
+export const MAX_HISTORY: number = 9 * WEEK;
+export const MAX_STEP: number = 4 * HOUR;
+export const MIN_SAVING = 0.05;
+const MIN_EVIDENCE = 1.9;
+/** A week in which the clocks go forward is an hour short, and still a week. */
+const MIN_HISTORY = WEEK - HOUR;
+const MIN_WEEKS_OF_GROWTH = 3;
+/** A single week's coverage varies, so a smaller miss says nothing. */
+const COVERAGE_SLACK = 0.02;
+
+export function suggest(load: Load, options: SuggestOptions): Suggestion {
+  const { perReplica, asked = {}, target } = options;
+  const [first = 0, last = 0] = [load.times[0], load.times.at(-1)];
+  const step = stepOf(loadBetween(load, last - MAX_HISTORY, Infinity));
+  const end = last + step;
+  const needs = needsOf(loadBetween(load, end - MAX_HISTORY, end), step, perReplica ?? 1);
+  const warnings = [
+    ...historyWarnings(needs, end - first, asked),
+    ...(target.autoscaler ? maxWarnings(needs, target.autoscaler, perReplica === undefined) : []),
+  ];
+  const tooLarge = needs.find(({ replicas }) => replicas > MAX_REPLICAS);
+  if (tooLarge) return { outcome: { type: 'TooLarge', need: tooLarge }, warnings: [] };
+  if (step > MAX_STEP) return { outcome: { type: 'TooCoarse', step }, warnings: [] };
+  if (lengthOf(needs) < MIN_HISTORY) return { outcome: { type: 'TooLittleData', length: lengthOf(needs) }, warnings };
+
+  const outcome = outcomeOf(needs, end, options);
+  if (outcome.type === 'Schedule') warnings.push(...scheduleWarnings(outcome.candidate, options));
+  return { outcome, warnings };
+}
+
+function outcomeOf(
+  needs: readonly Need[],
+  end: Instant,
+  options: SuggestOptions,
+): Extract<Outcome, { saving: number }> {
+  const { zone, calendar, coverage, target } = options;
+  // `atLeast` cannot go below an autoscaler's own min, so a size below that would not be what runs.
+  const minReplicas = target.autoscaler ? Math.max(options.minReplicas, target.autoscaler.min, 1) : options.minReplicas;
+  const split = startOfBacktest(needs, end);
+  const [fitted, heldOut] = [needsBetween(needs, -Infinity, split), needsBetween(needs, split, end)];
+  const daysIn = (part: readonly Need[]): Day[] => daysOf(part, zone, calendar?.days);
+  const days = daysIn(fitted);
+  const groupings = calendar ? CALENDAR_GROUPINGS : weekdayGroupings(days);
+  // The margin covers the busiest week so far. Steady growth needs one more week's worth.
+  const growth = Math.max(weeklyTrend(fitted, MIN_WEEKS_OF_GROWTH), 1);
+  const { pattern, margin, unseen, evidence } = fitPattern(days, daysIn(heldOut), groupings, growth, {
+    ...options,
+    minReplicas,
+  });
+
+  const manifest = manifestOf(pattern, options);
+  const steps = stepsUnder(manifest, split, end, calendar);
+  const backtest = { from: split, to: end, needs: heldOut, steps, ...tallyUnder(steps, heldOut).compare(minReplicas) };
+  const saving = savingOf(unseen);
+  const found = {
+    candidate: { manifest, fittedFrom: needs[0]?.from ?? split, margin, backtest },
+    saving,
+    fixedSize: tallyUnder([], needs).fixedSizeCovering(coverage, minReplicas),
+  };
+  if (pattern.windows.length === 0 || evidence < MIN_EVIDENCE) return { type: 'NoPattern', ...found };
+  if (saving < MIN_SAVING) return { type: 'SmallSaving', ...found };
+  // Less than a week may well be all busy days, on which no schedule saves anything.
+  const isWholeWeek = lengthOf(heldOut) >= MIN_HISTORY;
+  return { type: isWholeWeek && savingOf(backtest) <= 0 ? 'NotLately' : 'Schedule', ...found };
+}
+
+/** The last week is left out, or as much of it as leaves a week of data to fit. It is never less than a day. */
+function startOfBacktest(needs: readonly Need[], end: Instant): Instant {
+  let known = 0;
+  const lastOfFirstWeek = needs.find(({ from, to }) => {
+    known += to - from;
+    return known >= WEEK;
+  });
+  return Math.min(Math.max(end - WEEK, lastOfFirstWeek?.to ?? end), end - DAY);
+}
+
+function* scheduleWarnings({ fittedFrom, backtest }: Candidate, options: SuggestOptions): Iterable<Warning> {
+  const { from, to, steps, schedule } = backtest;
+  if (from - fittedFrom < 2 * MIN_HISTORY) yield { type: 'FewWeeks', fitted: from - fittedFrom, heldOut: to - from };
+  if (schedule.coverage < options.coverage - COVERAGE_SLACK) {
+    yield { type: 'CoverageMissed', coverage: schedule.coverage, asked: options.coverage };
+  }
+  const size = Math.max(...steps.map(({ replicas }) => replicas));
+  const max = options.target.autoscaler?.max ?? Infinity;
+  if (size > max) yield { type: 'RaisesMax', max, size };
+}
