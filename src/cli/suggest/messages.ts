@@ -70,7 +70,7 @@ export function describeRefusal(outcome: Outcome, zone: Zone): string {
   if (outcome.type === 'NotLately') {
     return `The best schedule did not beat a fixed size in the last week, although it did before. If that week was unusual, leave it out with --to. ${advice}`;
   }
-  return `No daily or weekly pattern beats a fixed size by more than chance would. ${advice}`;
+  return `The load has no daily or weekly pattern that chance could not explain, so no schedule beats a fixed size. ${advice}`;
 }
 
 export function describeCsvNote(note: CsvNote): string {

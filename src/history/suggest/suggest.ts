@@ -2,13 +2,13 @@ import type { Step } from '../../inspect/index.js';
 import { MAX_REPLICAS } from '../../scaling/engine/index.js';
 import { DAY, HOUR, type Instant } from '../../scaling/time/index.js';
 import { stepsUnder, tallyUnder } from './backtest.js';
-import { CALENDAR_GROUPINGS, weekdayGroupings } from './fit/day-groups.js';
 import { type Day, daysOf } from './fit/days.js';
 import { type FitOptions, fitPattern } from './fit/fit.js';
+import { repeats } from './fit/repetition.js';
 import { type Load, lengthOf, loadBetween, type Need, needsBetween, needsOf, stepOf } from './load.js';
 import { type ManifestOptions, manifestOf } from './manifest.js';
 import { type Comparison, type FixedSize, savingOf } from './score.js';
-import { WEEK, weeklyTrend } from './trend.js';
+import { WEEK } from './trend.js';
 import { type Asked, historyWarnings, maxWarnings, type Warning } from './warnings.js';
 
 export interface SuggestOptions extends FitOptions, ManifestOptions {
@@ -38,7 +38,7 @@ export type Outcome =
   | { readonly type: 'TooCoarse'; readonly step: number }
   | { readonly type: 'TooLarge'; readonly need: Need }
   | {
-      /** `NoPattern`: the gain could be chance. `NotLately`: there was none in the backtest. */
+      /** `NoPattern`: neither the days nor the weeks repeat. `NotLately`: there was none in the backtest. */
       readonly type: 'Schedule' | 'NoPattern' | 'SmallSaving' | 'NotLately';
       readonly candidate: Candidate;
       /** Over every day of the history, each under a schedule that had not seen it. */
@@ -56,10 +56,8 @@ export interface Suggestion {
 export const MAX_HISTORY: number = 9 * WEEK;
 export const MAX_STEP: number = 4 * HOUR;
 export const MIN_SAVING = 0.05;
-const MIN_EVIDENCE = 1.9;
 /** A week in which the clocks go forward is an hour short, and still a week. */
 const MIN_HISTORY = WEEK - HOUR;
-const MIN_WEEKS_OF_GROWTH = 3;
 /** A single week's coverage varies, so a smaller miss says nothing. */
 const COVERAGE_SLACK = 0.02;
 
@@ -78,27 +76,24 @@ export function suggest(load: Load, options: SuggestOptions): Suggestion {
   if (step > MAX_STEP) return { outcome: { type: 'TooCoarse', step }, warnings: [] };
   if (lengthOf(needs) < MIN_HISTORY) return { outcome: { type: 'TooLittleData', length: lengthOf(needs) }, warnings };
 
-  const outcome = outcomeOf(needs, end, options);
+  const outcome = outcomeOf(needs, step, options);
   if (outcome.type === 'Schedule') warnings.push(...scheduleWarnings(outcome.candidate, options));
   return { outcome, warnings };
 }
 
 function outcomeOf(
   needs: readonly Need[],
-  end: Instant,
+  step: number,
   options: SuggestOptions,
 ): Extract<Outcome, { saving: number }> {
   const { zone, calendar, coverage, target } = options;
   // `atLeast` cannot go below an autoscaler's own min, so a size below that would not be what runs.
   const minReplicas = target.autoscaler ? Math.max(options.minReplicas, target.autoscaler.min, 1) : options.minReplicas;
+  const end = needs.at(-1)?.to ?? 0;
   const split = startOfBacktest(needs, end);
   const [fitted, heldOut] = [needsBetween(needs, -Infinity, split), needsBetween(needs, split, end)];
   const daysIn = (part: readonly Need[]): Day[] => daysOf(part, zone, calendar?.days);
-  const days = daysIn(fitted);
-  const groupings = calendar ? CALENDAR_GROUPINGS : weekdayGroupings(days);
-  // The margin covers the busiest week so far. Steady growth needs one more week's worth.
-  const growth = Math.max(weeklyTrend(fitted, MIN_WEEKS_OF_GROWTH), 1);
-  const { pattern, margin, unseen, evidence } = fitPattern(days, daysIn(heldOut), groupings, growth, {
+  const { pattern, margin, unseen } = fitPattern(daysIn(fitted), daysIn(heldOut), calendar !== undefined, {
     ...options,
     minReplicas,
   });
@@ -112,7 +107,8 @@ function outcomeOf(
     saving,
     fixedSize: tallyUnder([], needs).fixedSizeCovering(coverage, minReplicas),
   };
-  if (pattern.windows.length === 0 || evidence < MIN_EVIDENCE) return { type: 'NoPattern', ...found };
+  if (!repeats(daysIn(needs), step)) return { type: 'NoPattern', ...found };
+  if (pattern.windows.length === 0) return { type: 'SmallSaving', ...found, saving: 0 };
   if (saving < MIN_SAVING) return { type: 'SmallSaving', ...found };
   // Less than a week may well be all busy days, on which no schedule saves anything.
   const isWholeWeek = lengthOf(heldOut) >= MIN_HISTORY;

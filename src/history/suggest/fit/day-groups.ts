@@ -1,4 +1,4 @@
-import { type Day, REST_DAY, SLOTS, type Slot, WORKDAY } from './days.js';
+import { type Day, meanOf, REST_DAY, SLOTS, WORKDAY } from './days.js';
 
 /** Kinds of day that share their windows. Every kind is in exactly one group. */
 export type Grouping = readonly (readonly number[])[];
@@ -30,15 +30,6 @@ function profileOf(days: readonly Day[]): number[] {
     const means = days.flatMap(({ slots }) => (slots[index]?.size ? meanOf(slots[index]) : [])).sort((a, b) => a - b);
     return means[Math.floor((means.length - 1) / 2)] ?? Number.NaN;
   });
-}
-
-function meanOf(slot: Slot): number {
-  let [replicaHours, total] = [0, 0];
-  for (const [need, hours] of slot) {
-    replicaHours += need * hours;
-    total += hours;
-  }
-  return replicaHours / total;
 }
 
 /** Merges the two groups for which sharing one profile, the higher in each slot, wastes the fewest replica-hours. */

@@ -16,6 +16,8 @@ export const REST_DAY = 1;
 export type Slot = ReadonlyMap<number, number>;
 
 export interface Day {
+  /** Days since 1970-01-01. */
+  readonly date: number;
   readonly kind: number;
   readonly slots: readonly Slot[];
 }
@@ -37,7 +39,17 @@ export function daysOf(needs: readonly Need[], zone: Zone, calendar: WorkCalenda
       at += length;
     }
   }
-  return [...dates].map(([date, slots]) => ({ kind: kindOf(date, calendar), slots }));
+  return [...dates].map(([date, slots]) => ({ date, kind: kindOf(date, calendar), slots }));
+}
+
+/** The mean of needs that each lasted some hours. */
+export function meanOf(needs: Iterable<readonly [need: number, hours: number]>): number {
+  let [replicaHours, total] = [0, 0];
+  for (const [need, hours] of needs) {
+    replicaHours += need * hours;
+    total += hours;
+  }
+  return replicaHours / total;
 }
 
 function kindOf(date: number, calendar: WorkCalendar | undefined): number {
@@ -47,7 +59,7 @@ function kindOf(date: number, calendar: WorkCalendar | undefined): number {
 }
 
 /** Large counts go up by at most 1.6%, to one of 64 for each doubling. That bounds the sizes that a fit must try. */
-function roundedUp(replicas: number): number {
+export function roundedUp(replicas: number): number {
   if (replicas <= 128) return replicas;
   const unit = 2 ** (Math.floor(Math.log2(replicas)) - 6);
   return Math.ceil(replicas / unit) * unit;

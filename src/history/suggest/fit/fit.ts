@@ -2,10 +2,11 @@
 
 import { MAX_REPLICAS } from '../../../scaling/engine/index.js';
 import { type Comparison, TOLERANCE } from '../score.js';
-import type { Grouping } from './day-groups.js';
+import { CALENDAR_GROUPINGS, weekdayGroupings } from './day-groups.js';
 import type { Day } from './days.js';
+import { foldsOf } from './levels.js';
 import { type Pattern, resized } from './pattern.js';
-import { dailyLosses, type Trial, tallyOf, trialsOf } from './trials.js';
+import { lossIn, tallyOf, trialsOf } from './trials.js';
 import { fitWindows } from './windows.js';
 
 export interface FitOptions {
@@ -20,8 +21,6 @@ export interface Fit {
   readonly margin: number;
   /** Over every day of the history, each under a pattern that had not seen it. */
   readonly unseen: Comparison;
-  /** By how many standard errors the patterns did better than a fixed size, from day to day. */
-  readonly evidence: number;
 }
 
 /** A grouping replaces a simpler one only if its loss is this much lower. */
@@ -30,19 +29,20 @@ const MARGIN_PRECISION = 1.002;
 /** Above this, a window would serve the odd spike and no longer the usual load. The margin supplies the rest. */
 const MAX_QUANTILE = 0.99;
 
-/** `heldOut` has no part in the pattern. It only adds to `unseen` and `evidence`. */
+/** `heldOut` has no part in the pattern. It only adds to `unseen`. */
 export function fitPattern(
-  days: readonly Day[],
+  history: readonly Day[],
   heldOut: readonly Day[],
-  groupings: readonly Grouping[],
-  growth: number,
+  hasCalendar: boolean,
   { coverage, maxWindows, minReplicas }: FitOptions,
 ): Fit {
   const quantile = Math.min(coverage, MAX_QUANTILE);
-  const { grouping, trials } = groupings
+  const folds = foldsOf(history);
+  const days = folds.flatMap(({ levelled }) => levelled);
+  const { grouping, trials } = (hasCalendar ? CALENDAR_GROUPINGS : weekdayGroupings(days))
     .map((each) => {
-      const trials = trialsOf(days, (seen) => fitWindows(seen, each, { quantile, maxWindows }));
-      return { grouping: each, trials, loss: dailyLosses(trials, quantile).reduce((a, b) => a + b) };
+      const trials = trialsOf(folds, (seen) => fitWindows(seen, each, { quantile, maxWindows }));
+      return { grouping: each, trials, loss: lossIn(trials, quantile) };
     })
     .reduce((best, next) => (next.loss < best.loss * (1 - MIN_GROUPING_GAIN) ? next : best));
 
@@ -51,18 +51,10 @@ export function fitPattern(
     Math.min(Math.max(Math.floor((size + 0.5) * margin), minReplicas), MAX_REPLICAS);
   const margin = smallestMargin((each) => tallyOf(trials, raisedBy(each)).score.coverage >= coverage - TOLERANCE);
   const pattern = fitWindows(days, grouping, { quantile, maxWindows });
-
-  const fixedSizeOf = (seen: readonly Day[]): Pattern => ({
-    base: tallyOf([{ pattern, unseen: seen }], Number).fixedSizeCovering(quantile, 0).replicas,
-    windows: [],
-  });
-  const all = [...trials, { pattern, unseen: heldOut }];
-  const fixed = [...trialsOf(days, fixedSizeOf), { pattern: fixedSizeOf(days), unseen: heldOut }];
   return {
-    pattern: resized(pattern, raisedBy(margin * growth)),
-    margin: margin * growth,
-    unseen: tallyOf(all, raisedBy(margin)).compare(minReplicas),
-    evidence: evidenceOf(all, fixed, quantile),
+    pattern: resized(pattern, raisedBy(margin)),
+    margin,
+    unseen: tallyOf([...trials, { pattern, unseen: heldOut }], raisedBy(margin)).compare(minReplicas),
   };
 }
 
@@ -77,14 +69,4 @@ function smallestMargin(isEnough: (margin: number) => boolean): number {
     else low = middle;
   }
   return high;
-}
-
-/**
- * The statistic of a sign-flip test on the daily gains. Whole days are its units, because neighbouring samples are far
- * from independent. It cannot exceed the square root of the number of days that gain, so one lucky day proves nothing.
- */
-function evidenceOf(trials: readonly Trial[], fixed: readonly Trial[], quantile: number): number {
-  const fixedLosses = dailyLosses(fixed, quantile);
-  const gains = dailyLosses(trials, quantile).map((loss, day) => (fixedLosses[day] ?? 0) - loss);
-  return gains.reduce((a, b) => a + b) / Math.hypot(...gains) || 0;
 }
