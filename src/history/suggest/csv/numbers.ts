@@ -18,7 +18,8 @@ interface Numbers {
   readonly assumed?: { readonly cell: string; readonly value: number } | undefined;
 }
 
-const MISSING = /^(?:|[-–—?]|nan|null|nil|none|undefined|#?n\/?a|#nv|no data|[+-]?inf(?:inity)?|∞)$/i;
+/** As Grafana, pandas and spreadsheets write no value, `#DIV/0!` included. */
+const MISSING = /^(?:|[-–—?]|nan|null|nil|none|undefined|n\/?a|#[a-z/0]+[!?]?|no data|[+-]?inf(?:inity)?|∞)$/i;
 const VALUE = /^([+\-−]?)(\d(?:[\d.,'’\s]*\d)?[.,]?|[.,]\d+)(e[+-]?\d+)?\s*([^\d\s.,:+-][^\d]*)?$/i;
 /** Either a fraction of three digits, or a whole number with its thousands marked. */
 const EITHER = /^[1-9]\d{0,2}[.,]\d{3}$/;

@@ -1,11 +1,14 @@
-/** Why a CSV file cannot be read. `row` counts the rows of data from 0, and `readCsv` turns it into a line. */
+/** A row of data, counted from 0, or an offset in the text. `readCsv` turns either into a line. */
+type Place = number | { readonly offset: number };
+
+/** Why a CSV file cannot be read. */
 export class CsvProblem extends Error {
   override readonly name = 'CsvProblem';
-  readonly row: number | undefined;
+  readonly place: Place | undefined;
 
-  constructor(message: string, row?: number) {
+  constructor(message: string, place?: Place) {
     super(message);
-    this.row = row;
+    this.place = place;
   }
 }
 

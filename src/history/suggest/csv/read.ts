@@ -2,9 +2,10 @@ import { checkText, type Input, InputError } from '../../../inspect/index.js';
 import { type Instant, parseZone, type Zone } from '../../../scaling/time/index.js';
 import type { Load } from '../load.js';
 import { chooseColumns } from './columns.js';
-import { layoutOf } from './layout.js';
+import { type Layout, layoutOf } from './layout.js';
 import { type DecimalMark, readNumbers } from './numbers.js';
 import { CsvProblem, quoted } from './problem.js';
+import { lineAt } from './rows.js';
 import { readTable, type Table } from './table.js';
 import type { DateOrder } from './time-cell.js';
 import { readTimes } from './times.js';
@@ -36,22 +37,26 @@ export interface CsvLoad {
 /** Throws an InputError that names the line. */
 export function readCsv(input: Input, options: CsvOptions): CsvLoad {
   checkText(input, MAX_CSV_MEBIBYTES);
-  const lines: number[] = [];
+  const text = input.text.replace(/\r+\n?/g, '\n');
+  let table: Table | undefined;
   try {
-    return loadIn(input.text, lines, options);
+    const layout = layoutOf(text);
+    table = readTable(text, layout);
+    return loadIn(text, layout, table, options);
   } catch (error) {
     if (!(error instanceof CsvProblem)) throw error;
-    const line = error.row === undefined ? undefined : lines[error.row];
-    throw new InputError([{ file: input.name, line, message: error.message }]);
+    const { place, message } = error;
+    const offset = typeof place === 'number' ? table?.offsets[place] : place?.offset;
+    throw new InputError([
+      { file: input.name, line: offset === undefined ? undefined : lineAt(text, offset), message },
+    ]);
   }
 }
 
-function loadIn(text: string, lines: number[], options: CsvOptions): CsvLoad {
-  const layout = layoutOf(text);
-  const table = readTable(text, layout, lines);
+function loadIn(text: string, layout: Layout, table: Table, options: CsvOptions): CsvLoad {
   const notes: CsvNote[] = [];
-  const [footerLine] = table.footer;
-  if (footerLine) notes.push({ type: 'Footer', line: footerLine, count: table.footer.length });
+  const { footer } = table;
+  if (footer) notes.push({ type: 'Footer', line: lineAt(text, footer.offset), count: footer.rows });
 
   const saysUtc = /(?:^|[^a-z])(?:utc|gmt)(?![a-z]|\s*[+-])/i.test(layout.header[layout.timeColumn] ?? '');
   const zone = options.fileZone ?? (saysUtc ? parseZone('UTC') : options.zone);
@@ -72,7 +77,7 @@ function loadIn(text: string, lines: number[], options: CsvOptions): CsvLoad {
   const rows = [...values.keys()].filter((row) => Number.isFinite(values[row]));
   if (rows.length === 0) throw new CsvProblem('No row has a value. Export the values too.');
   if (rows.length < values.length) notes.push({ type: 'NoValue', count: values.length - rows.length });
-  return { load: inOrder(rows, instants, values, table), notes };
+  return { load: inOrder(rows, instants, values, table, text), notes };
 }
 
 function addKnown(a: number, b: number): number {
@@ -80,7 +85,13 @@ function addKnown(a: number, b: number): number {
 }
 
 /** A row that comes twice counts once, as where two exports overlap. */
-function inOrder(rows: number[], instants: readonly Instant[], values: readonly number[], table: Table): Load {
+function inOrder(
+  rows: number[],
+  instants: readonly Instant[],
+  values: readonly number[],
+  table: Table,
+  text: string,
+): Load {
   const load = { times: [] as Instant[], values: [] as number[] };
   let previous = 0;
   for (const row of rows.sort((a, b) => (instants[a] ?? 0) - (instants[b] ?? 0))) {
@@ -89,7 +100,7 @@ function inOrder(rows: number[], instants: readonly Instant[], values: readonly 
       load.times.push(time);
       load.values.push(value);
     } else if (value !== load.values.at(-1)) {
-      const what = `${quoted(table.times[row] ?? '')} has another value on line ${table.lines[previous]}.`;
+      const what = `${quoted(table.times[row] ?? '')} has another value on line ${lineAt(text, table.offsets[previous] ?? 0)}.`;
       throw new CsvProblem(`${what} Export one series, with its times in full and in UTC or with an offset.`, row);
     }
     previous = row;

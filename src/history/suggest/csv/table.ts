@@ -1,8 +1,8 @@
 // Splits the rows of data into columns of text.
 
-import { CsvError, parse } from 'csv-parse/sync';
-import { cleaned, type Layout, optionsFor } from './layout.js';
+import type { Layout } from './layout.js';
 import { CsvProblem, quoted } from './problem.js';
+import { forEachRow } from './rows.js';
 
 export interface Column {
   /** From 1, as a person counts them. */
@@ -12,69 +12,54 @@ export interface Column {
 }
 
 export interface Table {
-  readonly times: string[];
+  readonly times: readonly string[];
   readonly columns: readonly Column[];
-  /** The line of each row. */
-  readonly lines: number[];
-  /** The lines below the last row, such as a total. */
-  readonly footer: readonly number[];
+  /** Where each row begins in the text. */
+  readonly offsets: readonly number[];
+  /** The rows without a time below the last that has one, such as a total. */
+  readonly footer: Footer | undefined;
+}
+
+interface Footer {
+  readonly offset: number;
+  readonly firstCell: string;
+  rows: number;
 }
 
 /** Memory follows the number of cells, which a file of short rows has far more of than its size suggests. */
-export const MAX_CELLS = 16_000_000;
-export const MAX_COLUMNS = 1000;
+const MAX_CELLS = 12_000_000;
 
-/** Throws a CsvProblem whose `row` is the index of its line in `lines`. */
-export function readTable(text: string, layout: Layout, lines: number[]): Table {
-  const { delimiter, header, timeColumn, clockColumn } = layout;
+export function readTable(text: string, layout: Layout): Table {
+  const { delimiter, header, width, timeColumn, clockColumn } = layout;
   const times: string[] = [];
-  const footer: number[] = [];
-  let columns: Column[] | undefined;
-  let width = 0;
-  let stray = '';
-  const problemAt = (line: number, message: string): CsvProblem => new CsvProblem(message, lines.push(line) - 1);
+  const offsets: number[] = [];
+  const columns = Array.from({ length: width }, (_, index): Column[] =>
+    index === timeColumn || index === clockColumn ? [] : [{ number: index + 1, name: header[index], cells: [] }],
+  ).flat();
+  let footer: Footer | undefined;
 
-  const add = (record: string[], line: number): void => {
-    const date = cleaned(record[timeColumn]);
-    if (!/^\d|\d:\d\d|\d{4}/.test(date) || date.startsWith('#')) {
-      const isNothing = record.every((cell) => !cleaned(cell)) || cleaned(record[0]).startsWith('#');
-      if (isNothing || (date && date === header[timeColumn])) return;
-      if (footer.push(line) === 1) stray = date;
+  forEachRow(text, layout.start, delimiter, ({ cells, start: offset, hasBadQuote }) => {
+    if (hasBadQuote)
+      throw new CsvProblem('A quote is not closed at the end of its cell. Close or remove it.', { offset });
+    const date = cells[timeColumn] ?? '';
+    const isComment = /^#(?![A-Z/0]+[!?]?$)/.test(cells[0] ?? '');
+    if (isComment || !cells.some(Boolean) || (date && date === header[timeColumn])) return;
+    if (!/^\d|^[a-z]{3,9}[-.,\s]+(?:\d|[a-z]{3,9}\s\d)/i.test(date)) {
+      footer ??= { offset, firstCell: date, rows: 0 };
+      footer.rows++;
       return;
     }
-    const [strayLine] = footer;
-    if (strayLine) throw problemAt(strayLine, `${quoted(stray)} is not a time. Correct the row, or remove it.`);
-    if (!columns) {
-      width = header.length > Math.max(timeColumn, 1) ? header.length : record.length;
-      if (width > MAX_COLUMNS)
-        throw problemAt(line, `There are more than ${MAX_COLUMNS} columns. Export fewer series.`);
-      columns = Array.from({ length: width }, (_, index) => ({ number: index + 1, name: header[index], cells: [] }));
-      columns = columns.filter(({ number }) => number - 1 !== timeColumn && number - 1 !== clockColumn);
-    }
-    if (record.length > width && record.slice(width).some((cell) => cleaned(cell))) {
+    if (footer)
+      throw new CsvProblem(`${quoted(footer.firstCell)} is not a time. Correct the row, or remove it.`, footer);
+    if (cells.length > width && cells.slice(width).some(Boolean)) {
       const fix = `If a value has "${delimiter}" in it, put it in quotes.`;
-      throw problemAt(line, `The row has ${record.length} cells, and the table has ${width} columns. ${fix}`);
+      throw new CsvProblem(`The row has ${cells.length} cells, and the table has ${width} columns. ${fix}`, { offset });
     }
-    if ((times.length + 1) * width > MAX_CELLS) {
+    if (offsets.push(offset) * width > MAX_CELLS) {
       throw new CsvProblem(`The table has more than ${MAX_CELLS} cells. Export less time, or fewer series.`);
     }
-    times.push(clockColumn === undefined ? date : `${date} ${cleaned(record[clockColumn])}`);
-    lines.push(line);
-    for (const { number, cells } of columns) cells.push(cleaned(record[number - 1]));
-  };
-
-  try {
-    parse(text.slice(layout.start), {
-      ...optionsFor(delimiter),
-      skip_empty_lines: true,
-      on_record: (record, info) => void add(record, layout.line + info.lines - 1),
-    });
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    throw problemAt(
-      (lines.at(-1) ?? layout.line - 1) + 1,
-      'A quote that opens here is not closed. Close or remove it.',
-    );
-  }
-  return { times, columns: columns ?? [], lines, footer };
+    times.push(clockColumn === undefined ? date : `${date} ${cells[clockColumn] ?? ''}`);
+    for (const column of columns) column.cells.push(cells[column.number - 1] ?? '');
+  });
+  return { times, columns, offsets, footer };
 }
