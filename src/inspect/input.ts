@@ -59,6 +59,7 @@ export async function readInput(path: string, maxMebibytes = MAX_MEBIBYTES): Pro
   const chunks: Buffer[] = [];
   let size = 0;
   try {
+    if (path !== '-' && (await stat(path)).size > maxMebibytes * MEBIBYTE) throw tooLarge(name, maxMebibytes);
     for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
       size += chunk.length;
       if (size > maxMebibytes * MEBIBYTE) throw tooLarge(name, maxMebibytes);
