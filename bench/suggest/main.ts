@@ -17,14 +17,14 @@ const { values: flags, positionals } = parseArgs({
 const UTC = parseZone('UTC');
 /** Each trace is scaled so that its 99th percentile needs this many replicas. */
 const REPLICAS = 40;
-const NOISE_SEEDS = 20;
+const NOISE_SEEDS = 100;
 
 function printSplits(name: string, load: Load, zone: Zone, perReplica: number): void {
   const { splits, results } = scoreSplits(load, zone, perReplica);
   console.log(`${name} (${zone.name}), ${splits} splits`);
   for (const [method, { coverage, replicaHours, declined }] of splits > 0 ? results : []) {
     const figures = `coverage ${coverage.toFixed(3)}   replica-hours ${replicaHours.toFixed(3)}`;
-    console.log(`  ${method.padEnd(24)}${figures}${declined > 0 ? `   no schedule in ${declined}` : ''}`);
+    console.log(`  ${method.padEnd(26)}${figures}${declined > 0 ? `   no schedule in ${declined}` : ''}`);
   }
 }
 

@@ -7,11 +7,11 @@ import type { Instant, Zone } from '../../src/scaling/time/index.js';
 import { percentile } from '../statistics.js';
 import { fitReference } from './reference.js';
 
-export const METHODS = ['suggest', 'as printed, a week on', 'reference', 'perfect foresight'] as const;
+const METHODS = ['suggest', 'suggest, one week later', 'reference', 'perfect foresight'] as const;
 type Method = (typeof METHODS)[number];
 type SizeAt = (at: Instant, need: number) => number;
 
-export interface Result {
+interface Result {
   /** Means over the splits. */
   coverage: number;
   /** Against a fixed size at the 95th percentile of the four weeks. */
@@ -38,17 +38,20 @@ export function scoreSplits(
     // Given five weeks, the command fits on four. Given four, it fits on three.
     const withNext = suggest(loadBetween(load, start, to), options).outcome;
     const withoutNext = suggest(past, options).outcome;
-    if (next.times.length === 0 || !('candidate' in withNext) || !('candidate' in withoutNext)) continue;
-    if (withNext.candidate.backtest.from > from) throw new Error('The fit has seen the week that is scored.');
+    if (next.times.length === 0 || !('fixedSize' in withoutNext)) continue;
+    const fitted = 'candidate' in withNext ? withNext.candidate : undefined;
+    if (fitted && fitted.backtest.from > from) throw new Error('The fit has seen the week that is scored.');
 
-    const under = (manifest: string): SizeAt => {
+    // Without a schedule, the user is left with the fixed size that the command advises.
+    const under = (manifest: string | undefined): SizeAt => {
+      if (manifest === undefined) return () => withoutNext.fixedSize.replicas;
       const steps = stepsUnder(manifest, from, to);
       return (at) => steps.findLast((step) => step.at <= at)?.replicas ?? 0;
     };
     const sizes: Record<Method, SizeAt> = {
-      suggest: under(withNext.candidate.manifest),
-      'as printed, a week on':
-        withoutNext.type === 'Schedule' ? under(withoutNext.candidate.manifest) : () => withoutNext.fixedSize.replicas,
+      // It is scored even if its backtest kept it from being printed, or bad weeks would drop out.
+      suggest: under(fitted?.manifest),
+      'suggest, one week later': under(withoutNext.type === 'Schedule' ? withoutNext.candidate.manifest : undefined),
       reference: fitReference(past, perReplica, zone),
       'perfect foresight': (_, need) => need,
     };
@@ -62,7 +65,7 @@ export function scoreSplits(
         result.replicaHours += size / fixed / next.times.length;
       }
       if (method === 'suggest' && withNext.type !== 'Schedule') result.declined++;
-      if (method === 'as printed, a week on' && withoutNext.type !== 'Schedule') result.declined++;
+      if (method === 'suggest, one week later' && withoutNext.type !== 'Schedule') result.declined++;
     }
   }
   for (const result of results.values()) {

@@ -55,8 +55,12 @@ export function describeOtherSchedules(keys: readonly string[], isOwnCount: bool
 
 export function describeRefusal(outcome: Outcome, zone: Zone): string {
   switch (outcome.type) {
-    case 'TooLittleData':
-      return `There is under a week of data: ${roughly(outcome.length)}. A schedule needs 7d, and 35d is better.`;
+    case 'TooLittleData': {
+      const found = outcome.until
+        ? `${roughly(outcome.length)}, up to ${localTime(outcome.until, zone)}`
+        : 'none in that time';
+      return `There is under a week of data: ${found}. A schedule needs 7d, and 35d is better.`;
+    }
     case 'TooCoarse':
       return `The samples are ${roughly(outcome.step)} apart, which hides the peaks of a day. Export them at most ${roughly(MAX_STEP)} apart.`;
     case 'TooLarge':
@@ -65,7 +69,7 @@ export function describeRefusal(outcome: Outcome, zone: Zone): string {
   const { replicas, coverage } = outcome.fixedSize;
   const advice = `A fixed size of ${replicas} was enough for ${percent(coverage, 1)} of the time.`;
   if (outcome.type === 'SmallSaving') {
-    return `The best schedule saves ${percent(Math.max(outcome.saving, 0), 1)} of the replica-hours of a fixed size, and under ${percent(MIN_SAVING)} is too little to matter. ${advice}`;
+    return `The best schedule saves ${percent(Math.max(outcome.candidate.saving, 0), 1)} of the replica-hours of a fixed size, and under ${percent(MIN_SAVING)} is too little to matter. ${advice}`;
   }
   if (outcome.type === 'NotLately') {
     return `The best schedule did not beat a fixed size in the last week, although it did before. If that week was unusual, leave it out with --to. ${advice}`;

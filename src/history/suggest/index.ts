@@ -3,7 +3,7 @@ export { type CsvNote, MAX_CSV_MEBIBYTES, readCsv } from './csv/read.js';
 export { type Load, loadBetween, type Need } from './load.js';
 export { endpointOf } from './prometheus/endpoint.js';
 export { desiredReplicasQuery, type PrometheusNote, readPrometheus } from './prometheus/history.js';
-export { type FixedSize, type Score, savingOf } from './score.js';
+export type { Score } from './score.js';
 export {
   type Backtest,
   type Candidate,

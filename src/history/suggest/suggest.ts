@@ -22,6 +22,8 @@ export interface Candidate {
   readonly manifest: string;
   readonly fittedFrom: Instant;
   readonly margin: number;
+  /** Over every day of the history, each under a schedule that had not seen it. */
+  readonly saving: number;
   readonly backtest: Backtest;
 }
 
@@ -34,16 +36,15 @@ export interface Backtest extends Comparison {
 }
 
 export type Outcome =
-  | { readonly type: 'TooLittleData'; readonly length: number }
+  | { readonly type: 'TooLittleData'; readonly length: number; readonly until: Instant | undefined }
   | { readonly type: 'TooCoarse'; readonly step: number }
   | { readonly type: 'TooLarge'; readonly need: Need }
+  /** Neither the days nor the weeks repeat. `fixedSize` has the coverage that was asked for, over the whole history. */
+  | { readonly type: 'NoPattern'; readonly fixedSize: FixedSize }
   | {
-      /** `NoPattern`: neither the days nor the weeks repeat. `NotLately`: there was none in the backtest. */
-      readonly type: 'Schedule' | 'NoPattern' | 'SmallSaving' | 'NotLately';
+      /** `NotLately`: the schedule saved nothing in the backtest. */
+      readonly type: 'Schedule' | 'SmallSaving' | 'NotLately';
       readonly candidate: Candidate;
-      /** Over every day of the history, each under a schedule that had not seen it. */
-      readonly saving: number;
-      /** It has the coverage that was asked for, over the whole history. */
       readonly fixedSize: FixedSize;
     };
 
@@ -74,45 +75,40 @@ export function suggest(load: Load, options: SuggestOptions): Suggestion {
   const tooLarge = needs.find(({ replicas }) => replicas > MAX_REPLICAS);
   if (tooLarge) return { outcome: { type: 'TooLarge', need: tooLarge }, warnings: [] };
   if (step > MAX_STEP) return { outcome: { type: 'TooCoarse', step }, warnings: [] };
-  if (lengthOf(needs) < MIN_HISTORY) return { outcome: { type: 'TooLittleData', length: lengthOf(needs) }, warnings };
+  if (lengthOf(needs) < MIN_HISTORY)
+    return { outcome: { type: 'TooLittleData', length: lengthOf(needs), until: needs.at(-1)?.to }, warnings };
 
   const outcome = outcomeOf(needs, step, options);
   if (outcome.type === 'Schedule') warnings.push(...scheduleWarnings(outcome.candidate, options));
   return { outcome, warnings };
 }
 
-function outcomeOf(
-  needs: readonly Need[],
-  step: number,
-  options: SuggestOptions,
-): Extract<Outcome, { saving: number }> {
+function outcomeOf(needs: readonly Need[], step: number, options: SuggestOptions): Outcome {
   const { zone, calendar, coverage, target } = options;
   // `atLeast` cannot go below an autoscaler's own min, so a size below that would not be what runs.
   const minReplicas = target.autoscaler ? Math.max(options.minReplicas, target.autoscaler.min, 1) : options.minReplicas;
-  const end = needs.at(-1)?.to ?? 0;
+  const fixedSize = tallyUnder([], needs).fixedSizeCovering(coverage, minReplicas);
+  if (!repeats(daysOf(needs, zone, calendar?.days), step)) return { type: 'NoPattern', fixedSize };
+
+  const candidate = candidateFor(needs, { ...options, minReplicas });
+  if (candidate.saving < MIN_SAVING) return { type: 'SmallSaving', candidate, fixedSize };
+  // Less than a week may well be all busy days, on which no schedule saves anything.
+  const failedLately = lengthOf(candidate.backtest.needs) >= MIN_HISTORY && savingOf(candidate.backtest) <= 0;
+  return { type: failedLately ? 'NotLately' : 'Schedule', candidate, fixedSize };
+}
+
+function candidateFor(needs: readonly Need[], options: SuggestOptions): Candidate {
+  const { zone, calendar, minReplicas } = options;
+  const [start = 0, end = 0] = [needs[0]?.from, needs.at(-1)?.to];
   const split = startOfBacktest(needs, end);
-  const [fitted, heldOut] = [needsBetween(needs, -Infinity, split), needsBetween(needs, split, end)];
+  const [fitted, heldOut] = [needsBetween(needs, start, split), needsBetween(needs, split, end)];
   const daysIn = (part: readonly Need[]): Day[] => daysOf(part, zone, calendar?.days);
-  const { pattern, margin, unseen } = fitPattern(daysIn(fitted), daysIn(heldOut), calendar !== undefined, {
-    ...options,
-    minReplicas,
-  });
+  const { pattern, margin, unseen } = fitPattern(daysIn(fitted), daysIn(heldOut), calendar !== undefined, options);
 
   const manifest = manifestOf(pattern, options);
   const steps = stepsUnder(manifest, split, end, calendar);
   const backtest = { from: split, to: end, needs: heldOut, steps, ...tallyUnder(steps, heldOut).compare(minReplicas) };
-  const saving = savingOf(unseen);
-  const found = {
-    candidate: { manifest, fittedFrom: needs[0]?.from ?? split, margin, backtest },
-    saving,
-    fixedSize: tallyUnder([], needs).fixedSizeCovering(coverage, minReplicas),
-  };
-  if (!repeats(daysIn(needs), step)) return { type: 'NoPattern', ...found };
-  if (pattern.windows.length === 0) return { type: 'SmallSaving', ...found, saving: 0 };
-  if (saving < MIN_SAVING) return { type: 'SmallSaving', ...found };
-  // Less than a week may well be all busy days, on which no schedule saves anything.
-  const isWholeWeek = lengthOf(heldOut) >= MIN_HISTORY;
-  return { type: isWholeWeek && savingOf(backtest) <= 0 ? 'NotLately' : 'Schedule', ...found };
+  return { manifest, fittedFrom: start, margin, saving: pattern.windows.length > 0 ? savingOf(unseen) : 0, backtest };
 }
 
 /** The last week is left out, or as much of it as leaves a week of data to fit. It is never less than a day. */
@@ -126,8 +122,8 @@ function startOfBacktest(needs: readonly Need[], end: Instant): Instant {
 }
 
 function* scheduleWarnings({ fittedFrom, backtest }: Candidate, options: SuggestOptions): Iterable<Warning> {
-  const { from, to, steps, schedule } = backtest;
-  if (from - fittedFrom < 2 * MIN_HISTORY) yield { type: 'FewWeeks', fitted: from - fittedFrom, heldOut: to - from };
+  const { from, steps, schedule } = backtest;
+  if (from - fittedFrom < 2 * MIN_HISTORY) yield { type: 'FewWeeks', fitted: from - fittedFrom };
   if (schedule.coverage < options.coverage - COVERAGE_SLACK) {
     yield { type: 'CoverageMissed', coverage: schedule.coverage, asked: options.coverage };
   }

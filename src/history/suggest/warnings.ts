@@ -12,7 +12,7 @@ export type Warning =
   | { readonly type: 'AboveMax'; readonly max: number; readonly peak: number; readonly length: number }
   | { readonly type: 'AtMax'; readonly max: number; readonly length: number }
   | { readonly type: 'RaisesMax'; readonly max: number; readonly size: number }
-  | { readonly type: 'FewWeeks'; readonly fitted: number; readonly heldOut: number }
+  | { readonly type: 'FewWeeks'; readonly fitted: number }
   | { readonly type: 'CoverageMissed'; readonly coverage: number; readonly asked: number };
 
 interface Gap {

@@ -1,5 +1,6 @@
 // Finds the table in a file from its first lines: the delimiter, the header, and the column of times.
 
+import { isNumber } from './numbers.js';
 import { CsvProblem } from './problem.js';
 import { forEachRow, type Row } from './rows.js';
 import { isClock, readTimeCell } from './time-cell.js';
@@ -64,7 +65,11 @@ function timeColumnOf(
   const countOf = (column: number): number => (column < 0 ? 0 : columns.filter((each) => each === column).length);
   const column = columns.reduce((best, each) => (countOf(each) > countOf(best) ? each : best), -1);
   if (column < 0 || countOf(column) * 2 < rows.length - columns.indexOf(column)) return undefined;
-  // A date above the header, as in "2027-01-04,Monthly report", has no digit in the cell beneath it.
-  const first = rows.find((_, index) => columns[index] === column && /\d/.test(rows[index + 1]?.cells[column] ?? '0'));
+  // A date above the header, as in "2027-01-04,Monthly report", has no number beside it and no time beneath it.
+  const first = rows.find(
+    ({ cells }, index) =>
+      columns[index] === column &&
+      ((columns[index + 1] ?? column) === column || cells.some((cell, other) => other !== column && isNumber(cell))),
+  );
   return first && { column, first };
 }

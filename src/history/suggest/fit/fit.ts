@@ -2,12 +2,12 @@
 
 import { MAX_REPLICAS } from '../../../scaling/engine/index.js';
 import { type Comparison, TOLERANCE } from '../score.js';
-import { CALENDAR_GROUPINGS, weekdayGroupings } from './day-groups.js';
+import { CALENDAR_GROUPINGS, type Grouping, weekdayGroupings } from './day-groups.js';
 import type { Day } from './days.js';
-import { foldsOf } from './levels.js';
+import { type Fold, foldsOf } from './levels.js';
 import { type Pattern, resized } from './pattern.js';
-import { lossIn, tallyOf, trialsOf } from './trials.js';
-import { fitWindows } from './windows.js';
+import { lossIn, type Trial, tallyOf, trialsOf } from './trials.js';
+import { fitWindows, type Shape } from './windows.js';
 
 export interface FitOptions {
   readonly coverage: number;
@@ -39,12 +39,8 @@ export function fitPattern(
   const quantile = Math.min(coverage, MAX_QUANTILE);
   const folds = foldsOf(history);
   const days = folds.flatMap(({ levelled }) => levelled);
-  const { grouping, trials } = (hasCalendar ? CALENDAR_GROUPINGS : weekdayGroupings(days))
-    .map((each) => {
-      const trials = trialsOf(folds, (seen) => fitWindows(seen, each, { quantile, maxWindows }));
-      return { grouping: each, trials, loss: lossIn(trials, quantile) };
-    })
-    .reduce((best, next) => (next.loss < best.loss * (1 - MIN_GROUPING_GAIN) ? next : best));
+  const groupings = hasCalendar ? CALENDAR_GROUPINGS : weekdayGroupings(days);
+  const { grouping, trials } = bestGrouping(groupings, folds, { quantile, maxWindows });
 
   // A need of N stands for any load up to N, so the half lets a margin lift a size of zero too.
   const raisedBy = (margin: number) => (size: number) =>
@@ -56,6 +52,24 @@ export function fitPattern(
     margin,
     unseen: tallyOf([...trials, { pattern, unseen: heldOut }], raisedBy(margin)).compare(minReplicas),
   };
+}
+
+/** `groupings` has the simplest first. */
+function bestGrouping(
+  groupings: readonly Grouping[],
+  folds: readonly Fold[],
+  shape: Shape,
+): { grouping: Grouping; trials: Trial[] } {
+  const tried = groupings.map((grouping) => ({
+    grouping,
+    trials: trialsOf(folds, (seen) => fitWindows(seen, grouping, shape)),
+  }));
+  // Need above every size adds the same loss to all. Left in, one incident would make any gain look small.
+  const patterns = tried.flatMap(({ trials }) => trials.map(({ pattern }) => pattern));
+  const ceiling = Math.max(...patterns.flatMap(({ base, windows }) => [base, ...windows.map(({ size }) => size)]));
+  return tried
+    .map((each) => ({ ...each, loss: lossIn(each.trials, shape.quantile, ceiling) }))
+    .reduce((best, next) => (next.loss < best.loss * (1 - MIN_GROUPING_GAIN) ? next : best));
 }
 
 /** It is never below 1, which would give up a whole brief peak to spend the time that may be short. */

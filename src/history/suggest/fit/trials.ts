@@ -34,10 +34,11 @@ export function tallyOf(trials: readonly Trial[], resize: (size: number) => numb
   return tally;
 }
 
-export function lossIn(trials: readonly Trial[], quantile: number): number {
+/** A need above `ceiling` counts as that. */
+export function lossIn(trials: readonly Trial[], quantile: number, ceiling: number): number {
   let loss = 0;
   forEachNeed(trials, (need, size, hours) => {
-    loss += hours * lossOf(need, size, quantile);
+    loss += hours * lossOf(Math.min(need, ceiling), size, quantile);
   });
   return loss;
 }
