@@ -1,0 +1,89 @@
+import { expect, test } from 'vitest';
+import { parseZone } from '../../../scaling/time/index.js';
+import { readCsv } from './read.js';
+
+const read = (text: string, options = {}) =>
+  readCsv({ name: 'load.csv', text }, { zone: parseZone('Europe/Berlin'), ...options });
+const utcTimes = (text: string) => read(text).load.times.map((at) => new Date(at).toISOString().slice(11, 16));
+
+const CLEAN = { times: [Date.UTC(2027, 0, 13, 12), Date.UTC(2027, 0, 13, 23)], values: [1234.5, 20] };
+
+test.each([
+  ['clean', 'time,value\n2027-01-13T12:00:00Z,1234.5\n2027-01-13T23:00:00Z,20\n'],
+  ['without a header', '2027-01-13T13:00+01:00,1234.5\r2027-01-13T18:00-0500,2e1'],
+  [
+    'from Grafana',
+    'sep=,\r\n"Time","sum(x{a=""b""})"\r\n2027-01-13 13:00:00,1.2345K req/s\r\n2027-01-14 00:00:00,20 req/s',
+  ],
+  ['German', 'Bericht\n\nZeit;Wert\n13.01.2027 13:00;1.234,5\n;\n14.01.2027;20\nSumme;1254,5\n'],
+  ['French', 'Date;Heure;Valeur\n13/01/2027;13:00;1\u202f234,5\n14/01/2027;00:00;20\n'],
+  ['American', 'Time,Load\n1/13/27 1:00 PM,"1,234.50"\n1/14/27 12:00 AM,20\n'],
+  ['with month names', 'v\tt\n1234.5\tJan 13, 2027 13:00\n20\tThu, 14 Jan 2027 00:00\n'],
+  ['in epoch seconds, newest first', 'Exported,2027-02-01\nt,v\n1799881200,20\n1799841600,1234.5\n'],
+  ['in epoch milliseconds', '1799841600000 1234.5\n1799881200000 20\n'],
+  ['in serial days', 't;v\n46400,5416666667;1234,5\n46401;20\n'],
+  ['in UTC by its header', 'Time (UTC),v\n2027-01-13 12:00,1234.5\n2027-01-13 23:00,20\n'],
+  ['with an index and labels', ',t,app,v\n0,2027-01-13 13:00,"a\nb",1234.5\n1,2027-01-14 00:00,c,20\n'],
+  ['of two exports', 't,v\n2027-01-13 13:00,1234.5\n# more\nt,v\n2027-01-13 13:00,1234.5\n2027-01-14 00:00,20\n'],
+  ['with holes', 't,v\n2027-01-13 13:00,1234.5\n2027-01-13 14:00,\n2027-01-13 15:00,#DIV/0!\n2027-01-14 00:00,20\n'],
+])('a file %s gives the same load', (_, text) => {
+  expect(read(text).load).toEqual(CLEAN);
+});
+
+test('the hour that the clocks repeat is told apart by the order of the rows', () => {
+  const file = (clocks: string[]) => clocks.map((clock, row) => `2027-10-31 ${clock},${row}`).join('\n');
+  const asItWent = ['01:30', '02:00', '02:30', '02:00', '02:30', '03:00'];
+  const instants = ['23:30', '00:00', '00:30', '01:00', '01:30', '02:00'];
+  for (const clocks of [asItWent, asItWent.toReversed(), asItWent.toSorted()]) {
+    expect(utcTimes(file(clocks))).toEqual(instants);
+  }
+  expect(read(file(asItWent)).load.values).toEqual([0, 1, 2, 3, 4, 5]);
+  expect(read(file(asItWent.toReversed())).load.values).toEqual([5, 4, 3, 2, 1, 0]);
+});
+
+const SERIES = 't,eu,us\n2027-01-13 13:00,5,20\n2027-01-13 14:00,30,\n';
+
+test.each([
+  ['t,v\n\n01/02/2027 09:00,1\n', /:3: "01\/02\/2027 09:00" is ambiguous.*--date-order dmy.*--date-order mdy/],
+  ['t;v\n2027-01-13;987\n2027-01-14;1.234\n', /:3: "1.234" is ambiguous.*--decimal-mark point.*--decimal-mark comma/],
+  ['t;v\n2027-01-13;1,5\n2027-01-14;1.5\n', /:3: "1.5" is not a number with ","/],
+  [SERIES, /:2: The value is ambiguous.* 2 \("eu"\) or 3 \("us"\).*--column/],
+  ['t,v\n2027-03-28 02:30,1\n', /:2: The clocks in Europe\/Berlin skipped.*--file-time-zone/],
+  ['t,v\n2027-01-13,1\n2027-01-13,2\n', /:3: "2027-01-13" has another value on line 2/],
+  ['t,v\n2027-01-13,1,5\n2027-01-14,2,5\n', /:2: The row has 3 cells.*put it in quotes/],
+  ['t,v\n2027-01-13,1\nsoon,2\n2027-01-14,1\n', /:3: "soon" is not a time/],
+  ['t,v\n2027-01-13,1\n2027-02-30,1\n', /:3: "2027-02-30" is not a date that exists/],
+  ['t,v\n2027-01-13,1\n2027-01-14,"2\n2027-01-15,1\n', /:3: A quote is not closed/],
+  ['t,v\n2027-01-13,5 min\n2027-01-14,2 s\n', /:3: "2 s" is not in min/],
+  ['t,v\n2027-01-13,-1\n', /:2: "-1" is below zero/],
+  ['t,v\n2027-01-13,about 5\n', /:2: "about 5" is not a number/],
+  ['t,v\n2027-01-13,\n', /No row has a value/],
+  ['t,v\n', /has both a time and a value/],
+  ['t\0,\0v\0', /Save it as UTF-8/],
+  ['', /It is empty/],
+])('%j is refused, with its line and the way out', (text, message) => {
+  expect(() => read(text)).toThrow(message);
+});
+
+test('the flags that a refusal names settle it', () => {
+  const day = (dateOrder: string) => read('01/02/2027 00:00Z,1', { dateOrder }).load.times;
+  expect([day('dmy'), day('mdy')]).toEqual([[Date.UTC(2027, 1, 1)], [Date.UTC(2027, 0, 2)]]);
+  const value = (decimalMark: string) => read('2027-01-14;1.234', { decimalMark }).load.values;
+  expect([value('.'), value(',')]).toEqual([[1.234], [1234]]);
+  expect(read(SERIES, { columns: ['US'] }).load.values).toEqual([20]);
+  expect(read(SERIES, { columns: ['eu', '3'] }).load.values).toEqual([25, 30]);
+  expect(() => read(SERIES, { columns: ['asia'] })).toThrow('No column of values is named "asia"');
+  expect(read('2027-03-28 02:30,1', { fileZone: parseZone('UTC') }).load.times).toEqual([Date.UTC(2027, 2, 28, 2, 30)]);
+});
+
+test('what was assumed or left out is noted', () => {
+  const { load, notes } = read('t,v\n2027-01-13,1.500 KiB\n2027-01-14,NaN\nTotal,3\n');
+  expect(load.values).toEqual([1536]);
+  expect(notes).toMatchObject([
+    { type: 'Footer', line: 4, count: 1 },
+    { type: 'LocalTimes', zone: { name: 'Europe/Berlin' } },
+    { type: 'Unit', unit: 'B' },
+    { type: 'DecimalAssumed', cell: '1.500 KiB' },
+    { type: 'NoValue', count: 1 },
+  ]);
+});
