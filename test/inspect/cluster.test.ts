@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { parseOverride } from '../../src/scaling/engine/index.js';
 import { scalingCrds } from '../../src/scaling/schedules/index.js';
 import { scheduleId } from '../../src/scaling/schedules/translation.js';
 import { cronJob, customKind } from '../operator/scene.js';
+import { officeAnswer, serve } from '../suggest/support.js';
 import { deployment, freshNamespace, getJson, tidewheel, useControlPlane } from '../support/index.js';
 import { autoscaler, calendar, cronHpa, scaler, schedule, yamlOf } from './manifests.js';
 
@@ -448,5 +450,37 @@ describe('diff', () => {
       [2, expect.stringContaining('The files have no Scaler')],
       [2, expect.stringContaining("unknown option '--form")],
     ]);
+  });
+});
+
+describe('suggest', () => {
+  async function suggesting(...objects: object[]) {
+    const { namespace, run } = await namespaceWith(...objects);
+    const queries: (string | null)[] = [];
+    const url = await serve((request, response) => {
+      queries.push(new URL(request.url!, url).searchParams.get('query'));
+      response.end(officeAnswer());
+    });
+    const flags = `--prometheus ${url} --time-zone UTC --to 2027-01-25 --history 21d`;
+    return { namespace, queries, suggest: (args: string) => run(`suggest ${args} ${flags}`) };
+  }
+
+  test('goes by the replicas of the workload’s HPA, and prints floors that the server takes', async () => {
+    const { namespace, queries, suggest } = await suggesting(deployment(), autoscaler(8, 30), calendar({}), ASLEEP);
+    const { stdout, stderr } = await suggest('deploy/web --calendar works');
+    expect(queries).toEqual([expect.stringContaining(`{namespace="${namespace}",horizontalpodautoscaler="web-hpa"}`)]);
+    expect(stderr).toMatch(/HPA was at its max of 30[\s\S]*already a target of ScalingSchedule\/.*\/sleep/);
+    await plane.apply([parse(stdout)]);
+    expect((await getJson(plane, '-n', namespace, 'scalingschedule/web')).spec).toMatchObject({
+      calendar: 'works',
+      windows: [{ days: 'Workdays', start: '08:00', end: '18:00', atLeast: 30 }],
+      otherwise: { atLeast: 8 },
+    });
+  });
+
+  test('without an HPA needs a query, and prints replicas', async () => {
+    const { suggest } = await suggesting(deployment());
+    expect((await suggest('deploy/web')).stderr).toMatch(/has no HPA.*Give --query/);
+    expect((await suggest('deploy/web --query load --per-replica 2')).stdout).toContain('otherwise: { replicas: 3 }');
   });
 });
