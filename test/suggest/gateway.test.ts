@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { endpointOf, readPrometheus } from '../../src/history/suggest/index.js';
 import { certify } from '../support/certificates.js';
 import { temporaryFolder } from '../support/index.js';
@@ -76,6 +76,14 @@ test('no error shows a credential, even if the server echoes it', async () => {
     expect(failure).toContain(message);
     for (const secret of ['s3cret', btoa('ann:s3cret')]) expect(failure).not.toContain(secret);
   }
+});
+
+test('loopback is not reached through a proxy', async () => {
+  const url = await serve((_, response) => response.end(officeAnswer()));
+  const proxy = await serve((_, response) => response.writeHead(502).end());
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('http_proxy', proxy).stubEnv('no_proxy', '');
+  expect((await read({ url })).load).toEqual(OFFICE_LOAD);
 });
 
 test('a private CA is trusted only if it is named', async () => {

@@ -1,6 +1,6 @@
 import { type Input, InputError, readObjects, type Snapshot } from '../../inspect/index.js';
 import { placed } from '../../inspect/manifests/snapshot.js';
-import { describeProblem } from '../../scaling/messages/index.js';
+import { describeComplaint } from '../../scaling/messages/index.js';
 import { Calendar, translateCalendar } from '../../scaling/schedules/index.js';
 import type { WorkCalendar } from '../../scaling/time/index.js';
 
@@ -25,6 +25,6 @@ export function calendarInFile(input: Input): NamedCalendar {
 
 export function calendarInCluster({ model }: Snapshot, name: string): NamedCalendar {
   const days = model.schedules.calendar(name);
-  if ('reason' in days) throw new Error(`--calendar: ${describeProblem(days)}`);
+  if ('reason' in days) throw new Error(`--calendar: ${describeComplaint(days)}`);
   return { name, days };
 }

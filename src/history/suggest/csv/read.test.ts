@@ -65,6 +65,10 @@ test.each([
   expect(() => read(text)).toThrow(message);
 });
 
+test('a line that would take too much memory is refused', () => {
+  expect(() => read(`2027-01-13,1\n2027-01-14${','.repeat(100_000)}`)).toThrow(/:2: The line has more than 100000/);
+});
+
 test('the flags that a refusal names settle it', () => {
   const day = (dateOrder: string) => read('01/02/2027 00:00Z,1', { dateOrder }).load.times;
   expect([day('dmy'), day('mdy')]).toEqual([[Date.UTC(2027, 1, 1)], [Date.UTC(2027, 0, 2)]]);

@@ -28,9 +28,12 @@ interface Footer {
 
 /** Memory follows the number of cells, which a file of short rows has far more of than its size suggests. */
 const MAX_CELLS = 12_000_000;
+/** A row is in memory whole before its cells can be counted. */
+const MAX_LINE_LENGTH = 100_000;
 
 export function readTable(text: string, layout: Layout): Table {
   const { delimiter, header, width, timeColumn, clockColumn } = layout;
+  checkLineLengths(text);
   const times: string[] = [];
   const offsets: number[] = [];
   const columns = Array.from({ length: width }, (_, index): Column[] =>
@@ -62,4 +65,14 @@ export function readTable(text: string, layout: Layout): Table {
     for (const column of columns) column.cells.push(cells[column.number - 1] ?? '');
   });
   return { times, columns, offsets, footer };
+}
+
+function checkLineLengths(text: string): void {
+  for (let offset = 0; offset < text.length; ) {
+    const next = text.indexOf('\n', offset) + 1 || text.length;
+    if (next - offset > MAX_LINE_LENGTH) {
+      throw new CsvProblem(`The line has more than ${MAX_LINE_LENGTH} characters. Export fewer series.`, { offset });
+    }
+    offset = next;
+  }
 }

@@ -37,6 +37,7 @@ const MAX_REDIRECTS = 5;
 /** Some gateways allow only GET, and most refuse a long URL. */
 const MAX_GET_LENGTH = 4000;
 const MAX_MESSAGE_LENGTH = 500;
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 
 export class PrometheusClient {
   readonly #endpoint: Endpoint;
@@ -46,7 +47,9 @@ export class PrometheusClient {
     this.#endpoint = endpoint;
     const tls = { ca: endpoint.ca };
     const maxResponseSize = MAX_ANSWER_MEBIBYTES * 2 ** 20;
-    this.#agent = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, maxResponseSize });
+    // A proxy could not reach a port-forward on this machine, and has no business seeing its credentials.
+    const direct = LOOPBACK.test(endpoint.url.hostname) ? { noProxy: '*' } : {};
+    this.#agent = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, maxResponseSize, ...direct });
   }
 
   close(): Promise<void> {
