@@ -1,6 +1,6 @@
 // The chart and the backtest, for the person who reviews a suggested schedule.
 
-import type { Backtest, Candidate, Need, Score } from '../../history/suggest/index.js';
+import type { Backtest, Candidate, LastWeek, Score } from '../../history/suggest/index.js';
 import type { Step } from '../../inspect/index.js';
 import type { Zone } from '../../scaling/time/index.js';
 import { CHART_KEY, chart } from '../inspect/chart.js';
@@ -11,30 +11,30 @@ const LABEL_WIDTH = 'schedule '.length;
 /** A spike is drawn no higher than this many times the schedule's peak, or it would flatten every other bar. */
 const MAX_SPIKE = 1.5;
 
-export function evidence({ backtest, fittedFrom, margin }: Candidate, zone: Zone): string[] {
+export function evidence({ backtest, lastWeek, fittedFrom, margin }: Candidate, zone: Zone): string[] {
   const { from, to } = backtest;
   const raised = margin > 1 ? `, with a margin of ${percent(margin - 1)}` : '';
   return [
     `Fitted on the ${roughly(from - fittedFrom)} from ${localTime(fittedFrom, zone)} (${zone.name})${raised}.`,
-    `Backtest on the ${roughly(to - from)} from ${localTime(from, zone)}, which the fit has not seen:`,
     '',
-    ...weekChart(backtest, zone),
+    ...weekChart(lastWeek, zone),
     '',
     `${CHART_KEY} Load is in replicas.`,
     '',
+    `Backtest on the ${roughly(to - from)} from ${localTime(from, zone)}, which the fit has not seen:`,
     ...scores(backtest),
     '',
   ];
 }
 
 /** Each day has the load, and the schedule beneath it on the same scale. */
-function weekChart(backtest: Backtest, zone: Zone): string[] {
-  const { needs, steps } = backtest;
+function weekChart(week: LastWeek, zone: Zone): string[] {
+  const { needs, steps } = week;
   const highest = (sizes: readonly Pick<Step, 'replicas'>[]): number =>
     sizes.reduce((most, { replicas }) => Math.max(most, replicas), 0);
   const peak = Math.max(highest(steps), Math.min(highest(needs), MAX_SPIKE * highest(steps)));
-  const [hours = '', ...load] = chart({ steps: stepsOf(needs, backtest), peak }, backtest, zone);
-  const [, ...schedule] = chart({ steps, peak }, backtest, zone);
+  const [hours = '', ...load] = chart({ steps: stepsOf(week), peak }, week, zone);
+  const [, ...schedule] = chart({ steps, peak }, week, zone);
   const dateWidth = hours.search(/\S/);
   const labelled = (row: string, date: string, label: string): string =>
     date.padEnd(dateWidth) + label.padEnd(LABEL_WIDTH) + row.slice(dateWidth);
@@ -48,7 +48,7 @@ function weekChart(backtest: Backtest, zone: Zone): string[] {
 }
 
 /** A gap is NaN, which the chart leaves blank. */
-function stepsOf(needs: readonly Need[], { from }: Backtest): Step[] {
+function stepsOf({ from, needs }: LastWeek): Step[] {
   const steps: Step[] = [];
   let end = from;
   for (const need of needs) {

@@ -7,6 +7,7 @@ export type { Score } from './score.js';
 export {
   type Backtest,
   type Candidate,
+  type LastWeek,
   MAX_HISTORY,
   MAX_STEP,
   MIN_SAVING,

@@ -15,8 +15,8 @@ const exactly = (need: (moment: any) => number, sampling = {}) =>
 
 function run(load, options = {}) {
   const { outcome, warnings } = suggest(load, { ...DEFAULTS, ...options }) as any;
-  const { manifest = '{}', backtest } = outcome.candidate ?? {};
-  return { ...outcome, warnings, backtest, spec: parse(manifest).spec };
+  const { manifest = '{}', backtest, lastWeek } = outcome.candidate ?? {};
+  return { ...outcome, warnings, backtest, lastWeek, spec: parse(manifest).spec };
 }
 
 describe('the schedule', () => {
@@ -45,6 +45,11 @@ describe('the schedule', () => {
   test('groups the days that behave alike', () => {
     const { spec } = run(exactly((moment) => office({ ...moment, weekday: (moment.weekday + 1) % 7 })));
     expect(spec.windows).toEqual([{ ...OFFICE, name: 'mon-thu-sun-daytime', days: 'Mon-Thu, Sun' }]);
+  });
+
+  test('does not set a day apart for its noise', () => {
+    const { spec } = run(sampled(SHAPES['office hours'], { days: 35 }));
+    expect(spec.windows).toEqual([{ ...OFFICE, replicas: expect.any(Number) }]);
   });
 
   test('gives an incident no window', () => {
@@ -108,9 +113,9 @@ describe('the schedule', () => {
 describe('the backtest', () => {
   test('follows the wall clock over a clock change, and counts the lead time', () => {
     const load = exactly(office, { zone: BERLIN, start: Date.UTC(2027, 1, 25) });
-    const { spec, backtest } = run(load, { zone: BERLIN, leadTime: 15 * MINUTE });
+    const { spec, backtest, lastWeek } = run(load, { zone: BERLIN, leadTime: 15 * MINUTE });
     expect(spec.windows).toEqual([{ ...OFFICE, leadTime: '15m' }]);
-    const openings = backtest.steps
+    const openings = lastWeek.steps
       .filter(({ replicas }) => replicas === 30)
       .map(({ at }) => new Date(at).toISOString());
     expect(openings.slice(1, 3)).toEqual(['2027-03-26T06:45:00.000Z', '2027-03-29T05:45:00.000Z']);

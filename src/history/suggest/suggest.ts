@@ -25,10 +25,19 @@ export interface Candidate {
   /** Over every day of the history, each under a schedule that had not seen it. */
   readonly saving: number;
   readonly backtest: Backtest;
+  readonly lastWeek: LastWeek;
 }
 
 /** The schedule on the end of the history, which the fit has not seen. */
 export interface Backtest extends Comparison {
+  readonly from: Instant;
+  readonly to: Instant;
+  /** For how much of that time the need is known. */
+  readonly length: number;
+}
+
+/** The need and the schedule's sizes. In a short history, the backtest is only the end of this week. */
+export interface LastWeek {
   readonly from: Instant;
   readonly to: Instant;
   readonly needs: readonly Need[];
@@ -48,7 +57,7 @@ export type Outcome =
       readonly fixedSize: FixedSize;
     };
 
-export interface Suggestion {
+interface Suggestion {
   readonly outcome: Outcome;
   readonly warnings: readonly Warning[];
 }
@@ -93,7 +102,7 @@ function outcomeOf(needs: readonly Need[], step: number, options: SuggestOptions
   const candidate = candidateFor(needs, { ...options, minReplicas });
   if (candidate.saving < MIN_SAVING) return { type: 'SmallSaving', candidate, fixedSize };
   // Less than a week may well be all busy days, on which no schedule saves anything.
-  const failedLately = lengthOf(candidate.backtest.needs) >= MIN_HISTORY && savingOf(candidate.backtest) <= 0;
+  const failedLately = candidate.backtest.length >= MIN_HISTORY && savingOf(candidate.backtest) <= 0;
   return { type: failedLately ? 'NotLately' : 'Schedule', candidate, fixedSize };
 }
 
@@ -106,9 +115,16 @@ function candidateFor(needs: readonly Need[], options: SuggestOptions): Candidat
   const { pattern, margin, unseen } = fitPattern(daysIn(fitted), daysIn(heldOut), calendar !== undefined, options);
 
   const manifest = manifestOf(pattern, options);
-  const steps = stepsUnder(manifest, split, end, calendar);
-  const backtest = { from: split, to: end, needs: heldOut, steps, ...tallyUnder(steps, heldOut).compare(minReplicas) };
-  return { manifest, fittedFrom: start, margin, saving: pattern.windows.length > 0 ? savingOf(unseen) : 0, backtest };
+  const from = end - WEEK;
+  const steps = stepsUnder(manifest, from, end, calendar);
+  return {
+    manifest,
+    fittedFrom: start,
+    margin,
+    saving: pattern.windows.length > 0 ? savingOf(unseen) : 0,
+    backtest: { from: split, to: end, length: lengthOf(heldOut), ...tallyUnder(steps, heldOut).compare(minReplicas) },
+    lastWeek: { from, to: end, needs: needsBetween(needs, from, end), steps },
+  };
 }
 
 /** The last week is left out, or as much of it as leaves a week of data to fit. It is never less than a day. */
@@ -121,13 +137,13 @@ function startOfBacktest(needs: readonly Need[], end: Instant): Instant {
   return Math.min(Math.max(end - WEEK, lastOfFirstWeek?.to ?? end), end - DAY);
 }
 
-function* scheduleWarnings({ fittedFrom, backtest }: Candidate, options: SuggestOptions): Iterable<Warning> {
-  const { from, steps, schedule } = backtest;
+function* scheduleWarnings({ fittedFrom, backtest, lastWeek }: Candidate, options: SuggestOptions): Iterable<Warning> {
+  const { from, schedule } = backtest;
   if (from - fittedFrom < 2 * MIN_HISTORY) yield { type: 'FewWeeks', fitted: from - fittedFrom };
   if (schedule.coverage < options.coverage - COVERAGE_SLACK) {
     yield { type: 'CoverageMissed', coverage: schedule.coverage, asked: options.coverage };
   }
-  const size = Math.max(...steps.map(({ replicas }) => replicas));
+  const size = Math.max(...lastWeek.steps.map(({ replicas }) => replicas));
   const max = options.target.autoscaler?.max ?? Infinity;
   if (size > max) yield { type: 'RaisesMax', max, size };
 }

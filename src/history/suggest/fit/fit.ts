@@ -23,7 +23,7 @@ export interface Fit {
   readonly unseen: Comparison;
 }
 
-/** A grouping replaces a simpler one only if its loss is this much lower. */
+/** A grouping replaces a simpler one only if it gains this share of the loss that all days in one group have. */
 const MIN_GROUPING_GAIN = 0.03;
 const MARGIN_PRECISION = 1.002;
 /** Above this, a window would serve the odd spike and no longer the usual load. The margin supplies the rest. */
@@ -42,7 +42,7 @@ export function fitPattern(
   const groupings = hasCalendar ? CALENDAR_GROUPINGS : weekdayGroupings(days);
   const { grouping, trials } = bestGrouping(groupings, folds, { quantile, maxWindows });
 
-  // A need of N stands for any load up to N, so the half lets a margin lift a size of zero too.
+  // The half leaves every size as it is under a margin of 1, and lets a larger margin lift a size of zero too.
   const raisedBy = (margin: number) => (size: number) =>
     Math.min(Math.max(Math.floor((size + 0.5) * margin), minReplicas), MAX_REPLICAS);
   const margin = smallestMargin((each) => tallyOf(trials, raisedBy(each)).score.coverage >= coverage - TOLERANCE);
@@ -67,9 +67,9 @@ function bestGrouping(
   // Need above every size adds the same loss to all. Left in, one incident would make any gain look small.
   const patterns = tried.flatMap(({ trials }) => trials.map(({ pattern }) => pattern));
   const ceiling = Math.max(...patterns.flatMap(({ base, windows }) => [base, ...windows.map(({ size }) => size)]));
-  return tried
-    .map((each) => ({ ...each, loss: lossIn(each.trials, shape.quantile, ceiling) }))
-    .reduce((best, next) => (next.loss < best.loss * (1 - MIN_GROUPING_GAIN) ? next : best));
+  const scored = tried.map((each) => ({ ...each, loss: lossIn(each.trials, shape.quantile, ceiling) }));
+  const minGain = MIN_GROUPING_GAIN * (scored[0]?.loss ?? 0);
+  return scored.reduce((best, next) => (next.loss < best.loss - minGain ? next : best));
 }
 
 /** It is never below 1, which would give up a whole brief peak to spend the time that may be short. */
