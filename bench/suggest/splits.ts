@@ -36,7 +36,9 @@ export function scoreSplits(
     const [from, to] = [start + 4 * WEEK, start + 5 * WEEK];
     const [past, next] = [loadBetween(load, start, from), loadBetween(load, from, to)];
     // Given five weeks, the command fits on four. Given four, it fits on three.
-    const withNext = suggest(loadBetween(load, start, to), options).outcome;
+    // A last sample that lasted beyond `to` would move the start of the backtest into the scored week.
+    const lastEnding = to - stepOf(loadBetween(load, start, to)) + 1;
+    const withNext = suggest(loadBetween(load, start, lastEnding), options).outcome;
     const withoutNext = suggest(past, options).outcome;
     if (next.times.length === 0 || !('fixedSize' in withoutNext)) continue;
     const fitted = 'candidate' in withNext ? withNext.candidate : undefined;

@@ -69,6 +69,7 @@ test('no error shows a credential, even if the server echoes it', async () => {
     [() => read({ url: `${withPassword}/drop` }), 'gave no answer'],
     [() => read({ url: withPassword }, TOKEN), 'Give only one'],
     [() => read({ url: 'ann:s3cret@127.0.0.1' }), 'not an HTTP address'],
+    [() => read({ url, bearerTokenFile: 's3cret' }), '--bearer-token-file: The file is empty or cannot be read'],
     [() => read({ url, headers: ['Bearer s3cret'] }), '"Name: value"'],
     [() => read({ url, bearerTokenFile: fileWith('s3cret\nmore') }), 'not one line'],
   ] as const) {

@@ -22,7 +22,7 @@ export function roughly(length: number): string {
 export function describeWarning(warning: Warning, zone: Zone): string {
   switch (warning.type) {
     case 'ShortHistory':
-      return `The history is ${roughly(warning.length)} long, and ${roughly(warning.asked)} was asked for. Prometheus keeps 15d unless its retention is raised.`;
+      return `The history is ${roughly(warning.length)} long, and ${roughly(warning.asked)} was asked for. If it is from Prometheus, check the retention, which is 15d by default.`;
     case 'Stale':
       return `There is no data after ${localTime(warning.since, zone)}, so the history ends there.`;
     case 'Gaps': {

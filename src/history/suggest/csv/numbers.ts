@@ -4,7 +4,7 @@ import { CsvProblem, MAX_CELL_LENGTH, quoted } from './problem.js';
 
 export type DecimalMark = '.' | ',';
 
-export interface NumberOptions {
+interface NumberOptions {
   readonly decimalMark?: DecimalMark | undefined;
   readonly delimiter: string;
 }

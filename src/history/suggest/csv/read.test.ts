@@ -80,6 +80,19 @@ test('the flags that a refusal names settle it', () => {
   expect(read('2027-03-28 02:30,1', { fileZone: parseZone('UTC') }).load.times).toEqual([Date.UTC(2027, 2, 28, 2, 30)]);
 });
 
+test.each([
+  ['250m', 0.25],
+  ['3 MiB/s', 3 * 2 ** 20],
+  ['45%', 45],
+  ['1.5 Mil', 1.5e6],
+  ['7 min', 7],
+  ["1'234.5", 1234.5],
+  ['1.234.567', 1_234_567],
+  ['９１６', 916],
+])('%s is %d', (cell, value) => {
+  expect(read(`1799841600000000000;${cell}`).load).toEqual({ times: CLEAN.times.slice(0, 1), values: [value] });
+});
+
 test('what was assumed or left out is noted', () => {
   const { load, notes } = read('t,v\n2027-01-13,1.500 KiB\n2027-01-14,NaN\nTotal,3\n');
   expect(load.values).toEqual([1536]);

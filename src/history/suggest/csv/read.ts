@@ -12,7 +12,7 @@ import { readTimes } from './times.js';
 
 export const MAX_CSV_MEBIBYTES = 256;
 
-export interface CsvOptions {
+interface CsvOptions {
   /** For times without an offset, unless `fileZone` or the header names another. */
   readonly zone: Zone;
   readonly fileZone?: Zone | undefined;
@@ -29,7 +29,7 @@ export type CsvNote =
   | { readonly type: 'NoValue'; readonly count: number }
   | { readonly type: 'Footer'; readonly line: number; readonly count: number };
 
-export interface CsvLoad {
+interface CsvLoad {
   readonly load: Load;
   readonly notes: readonly CsvNote[];
 }

@@ -5,7 +5,7 @@ import { MAX_CELL_LENGTH } from './problem.js';
 
 export type DateOrder = 'dmy' | 'mdy' | 'ymd';
 
-export type TimeCell =
+type TimeCell =
   | { readonly type: 'epoch'; readonly instant: Instant }
   /** A spreadsheet's count of days, by the wall clock. */
   | { readonly type: 'serial'; readonly wall: number }

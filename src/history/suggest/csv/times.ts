@@ -5,7 +5,7 @@ import { DAY, type Instant, type Zone } from '../../../scaling/time/index.js';
 import { CsvProblem, quoted } from './problem.js';
 import { type DateCell, type DateOrder, readTimeCell } from './time-cell.js';
 
-export interface TimeOptions {
+interface TimeOptions {
   /** For times without an offset. */
   readonly zone: Zone;
   readonly dateOrder?: DateOrder | undefined;

@@ -13,7 +13,7 @@ export const WORKDAY = 0;
 export const REST_DAY = 1;
 
 /** For how many hours each number of replicas was needed. It is empty where there is no data. */
-export type Slot = ReadonlyMap<number, number>;
+type Slot = ReadonlyMap<number, number>;
 
 export interface Day {
   /** Days since 1970-01-01. */

@@ -15,7 +15,7 @@ export interface FitOptions {
   readonly minReplicas: number;
 }
 
-export interface Fit {
+interface Fit {
   readonly pattern: Pattern;
   /** The factor by which every size was raised. */
   readonly margin: number;

@@ -26,12 +26,10 @@ export function foldsOf(days: readonly Day[]): Fold[] {
   const usual = usualNeeds(days);
   const levels = weeks.map((week) => levelOf(week, usual));
   const next = forecastAfter(levels);
-  return weeks.map((week, index) => {
-    return {
-      levelled: week.map((day) => scaled(day, next / (levels[index] ?? next))),
-      surprising: week.map((day) => scaled(day, next / forecastFor(index, levels))),
-    };
-  });
+  return weeks.map((week, index) => ({
+    levelled: week.map((day) => scaled(day, next / (levels[index] ?? next))),
+    surprising: week.map((day) => scaled(day, next / forecastFor(index, levels))),
+  }));
 }
 
 /**

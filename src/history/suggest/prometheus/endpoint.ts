@@ -2,7 +2,7 @@
 
 import { readInput } from '../../../inspect/index.js';
 
-export interface EndpointOptions {
+interface EndpointOptions {
   readonly url: string;
   readonly bearerTokenFile?: string | undefined;
   readonly username?: string | undefined;
@@ -30,9 +30,13 @@ export async function endpointOf(options: EndpointOptions, env: NodeJS.ProcessEn
     throw new Error('--prometheus: This is not an HTTP address. Write one such as http://localhost:9090.');
   }
   const headers = await headersOf(options.headers ?? []);
-  const token = await secretIn(options.bearerTokenFile, env.PROMETHEUS_BEARER_TOKEN);
+  const token = await secretIn('--bearer-token-file', options.bearerTokenFile, env.PROMETHEUS_BEARER_TOKEN);
   const username = options.username ?? (decoded(url.username) || undefined);
-  const password = await secretIn(options.passwordFile, decoded(url.password) || env.PROMETHEUS_PASSWORD);
+  const password = await secretIn(
+    '--password-file',
+    options.passwordFile,
+    decoded(url.password) || env.PROMETHEUS_PASSWORD,
+  );
   if (options.passwordFile !== undefined && username === undefined)
     throw new Error('--password-file needs --username.');
   if ([token, username, headers.authorization].filter((each) => each !== undefined).length > 1) {
@@ -61,11 +65,16 @@ function decoded(text: string): string {
   return new URLSearchParams(`text=${text.replace(/[+&]/g, encodeURIComponent)}`).get('text') ?? '';
 }
 
-async function secretIn(path: string | undefined, otherwise: string | undefined): Promise<string | undefined> {
+async function secretIn(
+  flag: string,
+  path: string | undefined,
+  otherwise: string | undefined,
+): Promise<string | undefined> {
   if (path === undefined) return otherwise?.trim() || undefined;
-  const { name, text } = await readInput(path);
-  if (!text.trim()) throw new Error(`${name} is empty. Put the credential in it.`);
-  return text.trim();
+  // The path is not shown, because someone may give the credential itself in its place.
+  const secret = (await readInput(path).catch(() => undefined))?.text.trim();
+  if (!secret) throw new Error(`${flag}: The file is empty or cannot be read. Name a file that has the credential.`);
+  return secret;
 }
 
 async function headersOf(given: readonly string[]): Promise<Record<string, string>> {

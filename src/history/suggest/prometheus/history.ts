@@ -3,7 +3,7 @@ import type { Load } from '../load.js';
 import { type Answer, PrometheusClient } from './client.js';
 import type { Endpoint } from './endpoint.js';
 
-export interface HistoryQuery {
+interface HistoryQuery {
   readonly query: string;
   readonly from: Instant;
   /** Not included. */
@@ -15,7 +15,7 @@ export interface HistoryQuery {
 export type PrometheusNote =
   { readonly type: 'NotANumber'; readonly count: number } | { readonly type: 'Partial'; readonly warning: string };
 
-export interface PrometheusLoad {
+interface PrometheusLoad {
   /** Empty if the query matches nothing. */
   readonly load: Load;
   readonly notes: readonly PrometheusNote[];
