@@ -7,7 +7,7 @@ import type { Instant, Zone } from '../../src/scaling/time/index.js';
 import { percentile } from '../statistics.js';
 import { fitReference } from './reference.js';
 
-const METHODS = ['suggest', 'suggest, one week later', 'reference', 'perfect foresight'] as const;
+const METHODS = ['suggest', 'reference', 'perfect foresight'] as const;
 type Method = (typeof METHODS)[number];
 type SizeAt = (at: Instant, need: number) => number;
 
@@ -35,25 +35,13 @@ export function scoreSplits(
   for (let start = load.times[0] ?? 0; start + 5 * WEEK <= end; start += WEEK) {
     const [from, to] = [start + 4 * WEEK, start + 5 * WEEK];
     const [past, next] = [loadBetween(load, start, from), loadBetween(load, from, to)];
-    // Given five weeks, the command fits on four. Given four, it fits on three.
-    // A last sample that lasted beyond `to` would move the start of the backtest into the scored week.
-    const lastEnding = to - stepOf(loadBetween(load, start, to)) + 1;
-    const withNext = suggest(loadBetween(load, start, lastEnding), options).outcome;
-    const withoutNext = suggest(past, options).outcome;
-    if (next.times.length === 0 || !('fixedSize' in withoutNext)) continue;
-    const fitted = 'candidate' in withNext ? withNext.candidate : undefined;
-    if (fitted && fitted.backtest.from > from) throw new Error('The fit has seen the week that is scored.');
+    const { outcome } = suggest(past, options);
+    if (next.times.length === 0 || !('fixedSize' in outcome)) continue;
 
     // Without a schedule, the user is left with the fixed size that the command advises.
-    const under = (manifest: string | undefined): SizeAt => {
-      if (manifest === undefined) return () => withoutNext.fixedSize.replicas;
-      const steps = stepsUnder(manifest, from, to);
-      return (at) => steps.findLast((step) => step.at <= at)?.replicas ?? 0;
-    };
+    const steps = outcome.type === 'Schedule' ? stepsUnder(outcome.candidate.manifest, from, to) : [];
     const sizes: Record<Method, SizeAt> = {
-      // It is scored even if its backtest kept it from being printed, or bad weeks would drop out.
-      suggest: under(fitted?.manifest),
-      'suggest, one week later': under(withoutNext.type === 'Schedule' ? withoutNext.candidate.manifest : undefined),
+      suggest: (at) => steps.findLast((step) => step.at <= at)?.replicas ?? outcome.fixedSize.replicas,
       reference: fitReference(past, perReplica, zone),
       'perfect foresight': (_, need) => need,
     };
@@ -66,8 +54,7 @@ export function scoreSplits(
         result.coverage += Number(size >= need) / next.times.length;
         result.replicaHours += size / fixed / next.times.length;
       }
-      if (method === 'suggest' && withNext.type !== 'Schedule') result.declined++;
-      if (method === 'suggest, one week later' && withoutNext.type !== 'Schedule') result.declined++;
+      if (method === 'suggest' && outcome.type !== 'Schedule') result.declined++;
     }
   }
   for (const result of results.values()) {

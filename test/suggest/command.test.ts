@@ -32,7 +32,7 @@ spec:
 Tue 2027-01-19 load     ▂▂▂▂▂▂▂▂      ▂▂▂▂████████████████████▂▂▂▂▂▂▂▂▂▂  2 to 8
                schedule ▂▂▂▂▂▂▂▂▂▂▂▂▂▂▂▂▂▂████████████████████▂▂▂▂▂▂▂▂▂▂  2 to 8
 `);
-  expect(stderr).toMatch(/this schedule +100.0% +630 +0\nfixed at 8 \(same coverage\) +100.0% +1320 +0 +52%/);
+  expect(stderr).toMatch(/the schedule +100.0% +630 +0\nfixed at 8 \(same coverage\) +100.0% +1320 +0 +52%/);
   expect(stderr).toContain('warning: The history has 1 gap, 3h in all.');
 });
 

@@ -15,13 +15,13 @@ export function evidence({ backtest, lastWeek, fittedFrom, margin }: Candidate, 
   const { from, to } = backtest;
   const raised = margin > 1 ? `, with a margin of ${percent(margin - 1)}` : '';
   return [
-    `Fitted on the ${roughly(from - fittedFrom)} from ${localTime(fittedFrom, zone)} (${zone.name})${raised}.`,
+    `Fitted on the ${roughly(to - fittedFrom)} from ${localTime(fittedFrom, zone)} (${zone.name})${raised}.`,
     '',
     ...weekChart(lastWeek, zone),
     '',
     `${CHART_KEY} Load is in replicas.`,
     '',
-    `Backtest on the ${roughly(to - from)} from ${localTime(from, zone)}, which the fit has not seen:`,
+    `Backtest on the ${roughly(to - from)} from ${localTime(from, zone)}, with that time left out of the fit:`,
     ...scores(backtest),
     '',
   ];
@@ -71,7 +71,7 @@ function scores({ schedule, sameCoverage, sameShortfall }: Backtest): string[] {
   if (sameShortfall.replicas > sameCoverage.replicas) fixed.push({ size: sameShortfall, same: 'shortfall' });
   return table([
     ['SIZE', 'COVERAGE', 'REPLICA-HOURS', 'SHORTFALL', 'THE SCHEDULE SAVES'],
-    row('this schedule', schedule, ''),
+    row('the schedule', schedule, ''),
     ...fixed.map(({ size, same }) => {
       const saved = size.replicaHours > 0 ? percent(1 - schedule.replicaHours / size.replicaHours) : '';
       return row(`fixed at ${size.replicas} (same ${same})`, size, saved);

@@ -40,7 +40,7 @@ export function describeWarning(warning: Warning, zone: Zone): string {
     case 'RaisesMax':
       return `The schedule asks for up to ${warning.size} replicas, which raises the HPA's max of ${warning.max} meanwhile.`;
     case 'FewWeeks':
-      return `The schedule was fitted on only ${roughly(warning.fitted)}, which cannot show how weeks differ. Run suggest again when there are three weeks of history.`;
+      return `The schedule was fitted on only ${roughly(warning.fitted)}, which cannot show how weeks differ. Run suggest again when there are two weeks of history.`;
     case 'CoverageMissed':
       return `The backtest's coverage of ${percent(warning.coverage, 1)} is below the ${percent(warning.asked, 1)} that was asked for. If that time was not unusual, raise --coverage.`;
   }

@@ -30,10 +30,10 @@ describe('the schedule', () => {
     expect(spec).toEqual({ timeZone: 'UTC', targets: [WEB], windows: [OFFICE], otherwise: { replicas: 6 } });
   });
 
-  test('needs only a week, of which it fits six days', () => {
+  test('needs only a week', () => {
     const { type, backtest, warnings } = run(exactly(office, { days: 7, start: MONDAY + 5 * DAY }));
     expect([type, backtest.schedule.coverage]).toEqual(['Schedule', 1]);
-    expect(warnings).toEqual([{ type: 'FewWeeks', fitted: 6 * DAY }]);
+    expect(warnings).toEqual([{ type: 'FewWeeks', fitted: 7 * DAY }]);
   });
 
   test('has one window over midnight for a brief job, although coverage alone would let it go', () => {
@@ -123,11 +123,11 @@ describe('the backtest', () => {
     expect(backtest.sameCoverage).toMatchObject({ replicas: 30, replicaHours: 168 * 30 });
   });
 
-  test('is on a week that has no part in the fit', () => {
-    const { spec, backtest, warnings } = run(exactly((moment) => office(moment) + (moment.day >= 34 ? 1 : 0)));
-    expect([spec.windows, spec.otherwise]).toEqual([[OFFICE], { replicas: 6 }]);
-    expect(backtest).toMatchObject({ from: MONDAY + 28 * DAY, schedule: { coverage: 6 / 7, shortHours: 24 } });
-    expect(warnings).toEqual([{ type: 'CoverageMissed', coverage: 6 / 7, asked: 0.95 }]);
+  test('leaves the last week out, although the printed schedule learns from it', () => {
+    const { spec, backtest, warnings } = run(exactly((moment) => office(moment) + (moment.day >= 28 ? 4 : 0)));
+    expect(spec.windows[0].replicas).toBeGreaterThan(OFFICE.replicas);
+    expect(backtest).toMatchObject({ from: MONDAY + 28 * DAY, schedule: { coverage: 0, shortHours: 4 * 168 } });
+    expect(warnings).toContainEqual({ type: 'CoverageMissed', coverage: 0, asked: 0.95 });
   });
 });
 

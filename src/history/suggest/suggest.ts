@@ -28,7 +28,7 @@ export interface Candidate {
   readonly lastWeek: LastWeek;
 }
 
-/** The schedule on the end of the history, which the fit has not seen. */
+/** How a schedule that is fitted without the end of the history does there. */
 export interface Backtest extends Comparison {
   readonly from: Instant;
   readonly to: Instant;
@@ -62,7 +62,7 @@ interface Suggestion {
   readonly warnings: readonly Warning[];
 }
 
-/** Eight weeks to fit and one to test. Older weeks say more about what the load was than about what it will be. */
+/** Older weeks say more about what the load was than about what it will be. */
 export const MAX_HISTORY: number = 9 * WEEK;
 export const MAX_STEP: number = 4 * HOUR;
 export const MIN_SAVING = 0.05;
@@ -112,18 +112,30 @@ function candidateFor(needs: readonly Need[], options: SuggestOptions): Candidat
   const split = startOfBacktest(needs, end);
   const [fitted, heldOut] = [needsBetween(needs, start, split), needsBetween(needs, split, end)];
   const daysIn = (part: readonly Need[]): Day[] => daysOf(part, zone, calendar?.days);
-  const { pattern, margin, unseen } = fitPattern(daysIn(fitted), daysIn(heldOut), calendar !== undefined, options);
+  const trial = fitPattern(daysIn(fitted), daysIn(heldOut), calendar !== undefined, options);
+  const trialSteps = stepsUnder(manifestOf(trial.pattern, options), split, end, calendar);
 
+  // The last week says the most about the next, so the schedule itself is fitted again with it.
+  const { pattern, margin } = fitPattern(daysIn(needs), [], calendar !== undefined, options);
   const manifest = manifestOf(pattern, options);
   const from = end - WEEK;
-  const steps = stepsUnder(manifest, from, end, calendar);
   return {
     manifest,
     fittedFrom: start,
     margin,
-    saving: pattern.windows.length > 0 ? savingOf(unseen) : 0,
-    backtest: { from: split, to: end, length: lengthOf(heldOut), ...tallyUnder(steps, heldOut).compare(minReplicas) },
-    lastWeek: { from, to: end, needs: needsBetween(needs, from, end), steps },
+    saving: pattern.windows.length > 0 && trial.pattern.windows.length > 0 ? savingOf(trial.unseen) : 0,
+    backtest: {
+      from: split,
+      to: end,
+      length: lengthOf(heldOut),
+      ...tallyUnder(trialSteps, heldOut).compare(minReplicas),
+    },
+    lastWeek: {
+      from,
+      to: end,
+      needs: needsBetween(needs, from, end),
+      steps: stepsUnder(manifest, from, end, calendar),
+    },
   };
 }
 
@@ -138,8 +150,8 @@ function startOfBacktest(needs: readonly Need[], end: Instant): Instant {
 }
 
 function* scheduleWarnings({ fittedFrom, backtest, lastWeek }: Candidate, options: SuggestOptions): Iterable<Warning> {
-  const { from, schedule } = backtest;
-  if (from - fittedFrom < 2 * MIN_HISTORY) yield { type: 'FewWeeks', fitted: from - fittedFrom };
+  const { to, schedule } = backtest;
+  if (to - fittedFrom < 2 * MIN_HISTORY) yield { type: 'FewWeeks', fitted: to - fittedFrom };
   if (schedule.coverage < options.coverage - COVERAGE_SLACK) {
     yield { type: 'CoverageMissed', coverage: schedule.coverage, asked: options.coverage };
   }

@@ -32,13 +32,9 @@ export function foldsOf(days: readonly Day[]): Fold[] {
   }));
 }
 
-/**
- * What the other weeks would have forecast. A schedule is first used two weeks after its fit ends, with the backtest in
- * between, so the lower of the forecasts from one and from two weeks before counts. The first week is forecast backwards.
- */
+/** What the weeks before it would have forecast. The first week is forecast backwards. */
 function forecastFor(week: number, levels: readonly number[]): number {
-  if (week === 0) return forecastAfter(levels.slice(1).reverse());
-  return Math.min(forecastAfter(levels.slice(0, week)), forecastAfter(levels.slice(0, Math.max(week - 1, 1))));
+  return forecastAfter(week === 0 ? levels.slice(1).reverse() : levels.slice(0, week));
 }
 
 function forecastAfter(levels: readonly number[]): number {
