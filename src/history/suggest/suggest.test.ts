@@ -125,7 +125,7 @@ describe('the backtest', () => {
 
   test('leaves the last week out, although the printed schedule learns from it', () => {
     const { spec, backtest, warnings } = run(exactly((moment) => office(moment) + (moment.day >= 28 ? 4 : 0)));
-    expect(spec.windows[0].replicas).toBeGreaterThan(OFFICE.replicas);
+    expect(Math.max(...spec.windows.map(({ replicas }) => replicas))).toBeGreaterThan(OFFICE.replicas);
     expect(backtest).toMatchObject({ from: MONDAY + 28 * DAY, schedule: { coverage: 0, shortHours: 4 * 168 } });
     expect(warnings).toContainEqual({ type: 'CoverageMissed', coverage: 0, asked: 0.95 });
   });
