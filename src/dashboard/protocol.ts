@@ -29,6 +29,8 @@ export interface Row {
   readonly cut?: { readonly at: number; readonly why: 'dense' | 'unreadable' } | undefined;
   readonly peak: number;
   readonly override?: RowOverride | undefined;
+  /** What has woken it on demand. */
+  readonly wokenBy?: 'deploy' | 'request' | undefined;
   readonly suspended: boolean;
   readonly hasProblem: boolean;
   readonly calendars: readonly string[];

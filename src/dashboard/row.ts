@@ -32,7 +32,7 @@ export function finite(instant: Instant): Instant | undefined {
 /** A workload's coming week, and when it will be out of date by the clock alone. */
 export function rowOf(target: ObservedTarget, now: Instant, maxMoments: number): { row: Row; staleAt: Instant } {
   const { ref, workload, autoscaler, schedules } = target;
-  const { override, problem, warning, originals, requeueAt } = decide(target, now);
+  const { override, wake, problem, warning, originals, requeueAt } = decide(target, now);
   const { plan, cutAt } = planWithin(target, now, maxMoments);
   const counts = workload !== undefined && !originals.unset && cutAt === undefined && !plan.isSwitch;
   const row: Row = {
@@ -50,6 +50,7 @@ export function rowOf(target: ObservedTarget, now: Instant, maxMoments: number):
     cut: cutAt === undefined ? undefined : { at: cutAt, why: 'dense' },
     peak: plan.peak,
     override: override && { ...override, until: finite(override.until) },
+    wokenBy: wake?.cause,
     suspended: schedules.some(({ state }) => state === 'suspended'),
     hasProblem: !workload || Boolean(problem ?? warning ?? badOverrideIn(workload.labels, true)),
     calendars: schedules.flatMap(({ calendar }) => calendar?.name ?? []),

@@ -12,7 +12,7 @@ import {
   targetKey,
   type WindowSize,
 } from '../scaling/engine/index.js';
-import { describeProblem, describeReason, nameOfHold } from '../scaling/messages/index.js';
+import { describeProblem, describeReason, describeWake, nameOfHold } from '../scaling/messages/index.js';
 import { DAY, HOUR, type Instant, type Zone } from '../scaling/time/index.js';
 import { describeNote } from './notes.js';
 import type { Snapshot } from './snapshot.js';
@@ -31,7 +31,7 @@ export interface PlanEntry {
   /** One step of a ramp. */
   readonly ramping: boolean;
   /** It is at its original although a window may be open, because it is awake or would lose volumes. */
-  readonly keptUp?: 'awake' | 'volumes' | undefined;
+  readonly keptUp?: 'awake' | 'woken' | 'volumes' | undefined;
 }
 
 /** From `at` until the next step. Under an HPA it is the min; on a switch, 0 is suspended and 1 is not. */
@@ -209,13 +209,14 @@ export function planTarget(
   const record = (moment: Moment): void => {
     entries.push(...entriesOf(moment, target));
     if (steps.at(-1)?.replicas !== moment.fewest) steps.push({ at: moment.at, replicas: moment.fewest });
-    const { problem, warning, override, reason } = moment.decision;
+    const { problem, warning, override, reason, wake } = moment.decision;
     if (problem) notes.add(describeProblem(problem));
     if (reason.type === 'WokenOnce') notes.add(describeReason(moment.decision));
     if (reason.type === 'AutoscalerPaused') notes.add(`${target}: ${describeReason(moment.decision)}`);
     if (reason.type === 'HeldSizeKept')
       notes.add(`${target} keeps the size at which it was held, which is above its original.`);
     if (warning) notes.add(describeProblem(warning));
+    if (wake) notes.add(`${target}: ${describeWake(wake)}`);
     if (override?.value === 'frozen') notes.add(`${target} is frozen by an override.`);
     if (override?.value === 'awake') notes.add(`${target} is kept awake by an override.`);
   };
@@ -253,7 +254,7 @@ export function planTarget(
 
 /** A missed cron run that is applied late belongs to an earlier time, and has no entry. */
 export function entriesOf({ at, decision, desiredChanged }: Moment, target: string): PlanEntry[] {
-  const { cronRun, desired, override, warning } = decision;
+  const { cronRun, desired, override, warning, wake } = decision;
   const entries: PlanEntry[] = [];
   if (cronRun?.at === at && !cronRun.superseded) {
     const { rule, schedule } = cronRun;
@@ -264,8 +265,8 @@ export function entriesOf({ at, decision, desiredChanged }: Moment, target: stri
     const byHand = reason?.type === 'ScaleUp';
     const cause = byHand ? 'scale-up' : reason ? nameOfHold(reason) : 'original';
     const ramping = reason?.type === 'Window' && reason.ramping;
-    const keptUp =
-      override?.value === 'awake' ? 'awake' : warning?.reason === 'VolumesProtected' ? 'volumes' : undefined;
+    const protects = warning?.reason === 'VolumesProtected' ? 'volumes' : undefined;
+    const keptUp = override?.value === 'awake' ? 'awake' : wake ? 'woken' : protects;
     entries.push({
       at,
       target,

@@ -1,6 +1,6 @@
 import type { Explanation, ScheduleSummary } from '../../inspect/index.js';
 import { formatOverride, type Schedule } from '../../scaling/engine/index.js';
-import { describeProblem, describeWindowSize } from '../../scaling/messages/index.js';
+import { describeProblem, describeWakeCause, describeWindowSize } from '../../scaling/messages/index.js';
 import { formatDuration, type Instant, type Zone } from '../../scaling/time/index.js';
 import { causeOf } from './plan-text.js';
 import { localTime, table } from './text.js';
@@ -16,7 +16,7 @@ const SCHEDULE_STATES: Record<Schedule['state'], string> = {
 
 export function explanationText(explanation: Explanation, now: Instant, zone: Zone): string[] {
   const { target, size, ready, reason, original, due, waitsFor, decision, schedules, next } = explanation;
-  const { override } = decision;
+  const { override, wake } = decision;
   const when = (at: Instant): string => `${localTime(at, zone)} (in ${formatDuration(at - now)})`;
   const ending = override && (override.until === Infinity ? 'until it is removed' : `until ${when(override.until)}`);
   const facts = [
@@ -29,6 +29,7 @@ export function explanationText(explanation: Explanation, now: Instant, zone: Zo
     ['Why:', reason],
     ['Original:', original],
     ['Override:', override && `${formatOverride({ ...override, until: Infinity })}, ${ending}`],
+    ['Woken:', wake && `by ${describeWakeCause(wake)}, until ${when(wake.until)}`],
     [
       'Due now:',
       due &&

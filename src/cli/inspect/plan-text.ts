@@ -64,7 +64,9 @@ function remarkOn({ isSwitch, basis, autoscaled }: TargetPlan): string {
 
 export function causeOf({ size, cause, schedule, ramping, keptUp }: PlanEntry): string {
   if (!size)
-    return keptUp ? { awake: 'kept awake', volumes: 'its volumes are protected' }[keptUp] : 'no window is open';
+    return keptUp
+      ? { awake: 'kept awake', woken: 'woken on demand', volumes: 'its volumes are protected' }[keptUp]
+      : 'no window is open';
   return schedule ? `${ramping ? 'ramp of ' : ''}${cause} (${schedule.kind}/${schedule.name})` : cause;
 }
 

@@ -3,6 +3,7 @@ import {
   findOverrides,
   findReports,
   findRestorations,
+  findWakeLeftovers,
   type Leftover,
   type Restoration,
   type Scope,
@@ -34,6 +35,7 @@ export async function findSteps(client: Client, scope: Scope, wanted: Wanted): P
     wanted.removeOverrides ? findOverrides(client, scope) : undefined,
     wanted.removeFinalizers ? findFinalizers(client, scope) : undefined,
     findReports(client, scope),
+    findWakeLeftovers(client, scope),
   ]);
   printNotes(held.unsearched);
   return {

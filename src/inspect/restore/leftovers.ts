@@ -13,16 +13,19 @@ import { hasFinalizer, removeFinalizer } from '../../runtime/index.js';
 import { FIELD_MANAGER } from '../../scaling/drivers/index.js';
 import { OVERRIDE_LABEL } from '../../scaling/engine/index.js';
 import {
+  EndpointSlice,
   REPORT_NAME,
   SCHEDULE_BEHAVIOURS,
   SCHEDULE_KIND_NAMES,
   SCHEDULE_KINDS,
   ScalingReport,
   scheduleKey,
+  WAKER_SLICES,
+  WakeRecord,
 } from '../../scaling/schedules/index.js';
 import { describeObject, type Found, includesKind, type Scope, searchTargets, tryEach, untilSettled } from './scope.js';
 
-/** A report, or a finalizer or an override label on one object. */
+/** An object of ours, or a finalizer or an override label on someone else's. */
 export interface Leftover {
   readonly namespace: string;
   /** Such as `the finalizer of Scaler/shop/evening`. */
@@ -100,27 +103,54 @@ export async function findFinalizers(client: Client, scope: Scope): Promise<Foun
   return { items, failures };
 }
 
-/**
- * A report that stayed would go on promising changes that no operator makes. A team may read its report and not delete
- * it, and that must not fail its restore, so only those that the user may delete are returned.
- */
-export async function findReports(client: Client, scope: Scope): Promise<Found<Leftover>> {
+/** A report that stayed would go on promising changes that no operator makes. */
+export function findReports(client: Client, scope: Scope): Promise<Found<Leftover>> {
+  const selection = { fieldSelector: `metadata.name=${REPORT_NAME}` };
+  return findDeletable(
+    client,
+    scope,
+    ScalingReport,
+    selection,
+    ({ metadata }) => `the ScalingReport of ${metadata.namespace}`,
+  );
+}
+
+/** While a record stays, a waker stays in the path of its Services. A waker that has died cannot remove its slices. */
+export async function findWakeLeftovers(client: Client, scope: Scope): Promise<Found<Leftover>> {
+  const find = (kind: Kind, labelSelector?: string): Promise<Found<Leftover>> =>
+    findDeletable(client, scope, kind, { labelSelector }, (object) => describeObject(kind, object));
+  const found = await Promise.all([find(WakeRecord), find(EndpointSlice, WAKER_SLICES)]);
+  return { items: found.flatMap(({ items }) => items), failures: found.flatMap(({ failures }) => failures) };
+}
+
+/** A team may read these objects and not delete them. That must not fail its restore, so they are then left out. */
+async function findDeletable(
+  client: Client,
+  scope: Scope,
+  kind: Kind,
+  selection: { fieldSelector?: string; labelSelector?: string | undefined },
+  describe: (object: KubeObject) => string,
+): Promise<Found<Leftover>> {
   const unlessOutOfReach = (error: unknown): never[] => {
     if (!isForbidden(error) && !isNotFound(error)) throw error;
     return [];
   };
-  const selection = { fieldSelector: `metadata.name=${REPORT_NAME}`, metadataOnly: true };
   const listed = await tryEach(scope.namespaces ?? [undefined], (namespace) =>
-    client.list(ScalingReport, { ...selection, namespace }).catch(unlessOutOfReach),
+    client.list(kind, { ...selection, namespace, metadataOnly: true }).catch(unlessOutOfReach),
   );
-  const deletable = await tryEach(listed.items.flat(), ({ metadata }) => {
-    const { namespace = '' } = metadata;
+  const deletable = await tryEach(listed.items.flat(), (object) => {
+    const { metadata } = object;
     const remove = (): Promise<void> =>
-      client.delete(ScalingReport, metadata).catch((error) => {
+      client.delete(kind, metadata).catch((error) => {
         if (!isNotFound(error)) throw error;
       });
-    const report: Leftover = { namespace, description: `the ScalingReport of ${namespace}`, returns: false, remove };
-    return client.delete(ScalingReport, metadata, { dryRun: true }).then(() => [report], unlessOutOfReach);
+    const leftover: Leftover = {
+      namespace: metadata.namespace ?? '',
+      description: describe(object),
+      returns: false,
+      remove,
+    };
+    return client.delete(kind, metadata, { dryRun: true }).then(() => [leftover], unlessOutOfReach);
   });
   return { items: deletable.items.flat(), failures: [...listed.failures, ...deletable.failures] };
 }

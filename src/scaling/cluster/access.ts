@@ -6,7 +6,7 @@ import type { ReadProblem, ScheduleKind, TargetRef, TargetScope, TargetType } fr
 export type Access = 'listed' | 'pending' | Error;
 
 /** A kind that the model reads: a kind of target, or one of the others by its name. */
-export type ReadKind = TargetType | ScheduleKind | 'Calendar' | 'Namespace';
+export type ReadKind = TargetType | ScheduleKind | 'Calendar' | 'WakeRecord' | 'Namespace';
 
 export const EVERY_NAMESPACE = '';
 

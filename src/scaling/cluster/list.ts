@@ -31,6 +31,7 @@ import {
   translateCalendar,
   translateTargetKind,
   trimSchedule,
+  WakeRecord,
 } from '../schedules/index.js';
 import type { Instant } from '../time/index.js';
 import { type Access, EVERY_NAMESPACE, isRefusal } from './access.js';
@@ -77,6 +78,7 @@ export async function listCluster(
   if (namespace !== undefined) await fillFromReport(client, model, namespace, now);
 
   const schedules = [...model.schedules.all()];
+  if (schedules.some(({ wakeOn }) => wakeOn)) await listWakeRecords(client, model, namespace);
   const mayReachHere = (rule: TargetRule): boolean =>
     namespace === undefined || typeof rule.namespace !== 'string' || rule.namespace === namespace;
   const rules = [...schedules.flatMap(({ targets }) => targets), ...moreRules].filter(mayReachHere);
@@ -179,6 +181,12 @@ async function listCalendars(client: Client, model: ClusterModel): Promise<void>
   const answer = await client.list(Calendar).catch(refusalOf);
   if (answer instanceof Error) model.setAccess('Calendar', new Map([[EVERY_NAMESPACE, answer]]));
   else for (const calendar of answer) model.setCalendar(calendar.metadata.name, translateCalendar(calendar));
+}
+
+async function listWakeRecords(client: Client, model: ClusterModel, namespace: string | undefined): Promise<void> {
+  const answer = await client.list(WakeRecord, { namespace }).catch(refusalOf);
+  if (answer instanceof Error) model.setAccess('WakeRecord', new Map([[EVERY_NAMESPACE, answer]]));
+  else for (const record of answer) model.setWakeRecord(record.metadata, record);
 }
 
 /** A user who may not list TargetKinds is shown their kinds as if they had none. */

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { ObjectRef } from '../../kube/index.js';
 import { allowsVolumeDeletion, type ServedKind, STATEFUL_SET } from '../drivers/index.js';
 import {
   ANY_KIND,
@@ -16,7 +17,7 @@ import {
   type TargetType,
   targetKey,
 } from '../engine/index.js';
-import { SCHEDULE_KIND_NAMES, type ScheduleObject } from '../schedules/index.js';
+import { SCHEDULE_KIND_NAMES, type ScheduleObject, type WakeRecord } from '../schedules/index.js';
 import type { Instant, WorkCalendar } from '../time/index.js';
 import { type Access, AccessTable, EVERY_NAMESPACE, hidesObjects, type ReadKind } from './access.js';
 import {
@@ -37,6 +38,7 @@ import type { ObservedReport } from './read-report.js';
 import { type ScheduleOptions, ScheduleStore, savedSizeIn } from './schedules.js';
 import { TaughtKinds } from './taught-kinds.js';
 import { decidesTheSame, isNewer, samePods, withLostOriginal } from './unchanged.js';
+import { WakeRecords } from './wake-records.js';
 
 export interface ModelOptions extends MatcherOptions, ScheduleOptions {
   /** The user may read only `namespaces`, although schedules elsewhere may reach into them. */
@@ -53,6 +55,7 @@ export class ClusterModel {
   readonly #objects = new ObjectStore();
   readonly #schedules: ScheduleStore;
   readonly #namespaces = new Map<string, ObservedNamespace>();
+  readonly #wakeRecords = new WakeRecords();
   readonly #access = new AccessTable();
   readonly #kinds = new Map<string, ServedKind>();
   /** The versions that a request has brought ahead of the watch. */
@@ -85,6 +88,10 @@ export class ClusterModel {
 
   get namespaces(): ReadonlyMap<string, ObservedNamespace> {
     return this.#namespaces;
+  }
+
+  get wakeRecords(): Pick<WakeRecords, 'get' | 'in' | 'namespaces'> {
+    return this.#wakeRecords;
   }
 
   get reach(): Reach {
@@ -127,6 +134,7 @@ export class ClusterModel {
       noLongerNamedBy,
       savedSize: saved && { replicas: saved.replicas, holder: saver.holder },
       mayLackSchedules: isAheadOfReport || this.mayLackSchedules(ref.namespace),
+      wakes: this.#wakeRecords.wakesOf(ref.namespace, schedules),
     };
   }
 
@@ -276,6 +284,14 @@ export class ClusterModel {
     this.#findUnreadScopes(listener);
   }
 
+  /** Stores the record with this name or, with `undefined`, removes it. */
+  setWakeRecord({ namespace = '', name }: ObjectRef, record: WakeRecord | undefined, listener?: ModelListener): void {
+    const changesWakes = this.#wakeRecords.set(namespace, name, record);
+    listener?.onNamespaceChanged?.(namespace);
+    if (!listener || !changesWakes) return;
+    for (const object of this.#objects.list({ namespace })) notify(affectedBy(this.#view, object), listener);
+  }
+
   setKind(type: TargetType, kind: ServedKind | undefined): void {
     if (kind) this.#kinds.set(type.id, kind);
     else this.#kinds.delete(type.id);
@@ -312,6 +328,7 @@ export class ClusterModel {
 
   notifyAll(listener: ModelListener): void {
     for (const ref of this.targets()) listener.onTargetChanged(ref);
+    for (const namespace of this.#wakeRecords.namespaces()) listener.onNamespaceChanged?.(namespace);
     for (const schedule of this.#schedules.all()) {
       listener.onScheduleChanged(schedule.key);
       notifyReached(this.#view, schedule, listener);

@@ -29,6 +29,7 @@ export function decidesTheSame(a: ObservedObject, b: ObservedObject): boolean {
     a.controller === b.controller &&
     a.deletesVolumes === b.deletesVolumes &&
     a.cpu === b.cpu &&
+    a.template === b.template &&
     (a.details === b.details || isDeepStrictEqual(a.details, b.details)) &&
     (a.scales && targetKey(a.scales)) === (b.scales && targetKey(b.scales))
   );

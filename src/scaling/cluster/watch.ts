@@ -20,6 +20,8 @@ import {
   translateCalendar,
   translateTargetKind,
   trimSchedule,
+  trimWakeRecord,
+  WakeRecord,
 } from '../schedules/index.js';
 import type { WorkCalendar } from '../time/index.js';
 import type { Access, ReadKind } from './access.js';
@@ -41,6 +43,7 @@ export class ClusterWatch {
   readonly #calendars: Watched<Calendar, ReadCalendar>;
   readonly #schedules: Watched<ScheduleObject, ScheduleObject>[];
   readonly #taughtKinds: Watched<TargetKind, TaughtKind>;
+  readonly wakeRecords: Watched<WakeRecord, WakeRecord>;
   readonly #targetKinds: KindWatches;
   readonly #options: ModelOptions;
   readonly #listeners = new Set<ModelListener>();
@@ -98,6 +101,13 @@ export class ClusterWatch {
         this.#targetKinds.optional.onSpecChanged();
       },
       onStatus: () => this.#checkSynced(),
+    });
+    this.wakeRecords = new Watched(cache, WakeRecord, {
+      namespaces,
+      transform: trimWakeRecord,
+      onChange: ({ type, object }) =>
+        model.setWakeRecord(object.metadata, type === 'delete' ? undefined : object, this.#broadcast),
+      onStatus: () => this.#onAccess('WakeRecord', this.wakeRecords.access()),
     });
     this.namespaces = new Watched(cache, kinds.Namespace, {
       namespaces,
@@ -179,7 +189,14 @@ export class ClusterWatch {
   }
 
   #checkSynced(): void {
-    const all = [this.namespaces, this.#calendars, this.#taughtKinds, ...this.#schedules, this.#targetKinds];
+    const all = [
+      this.namespaces,
+      this.#calendars,
+      this.#taughtKinds,
+      this.wakeRecords,
+      ...this.#schedules,
+      this.#targetKinds,
+    ];
     if (!this.hasSynced && all.every(({ hasSynced }) => hasSynced)) this.#finishSync();
   }
 

@@ -5,6 +5,7 @@ import { type Access, EVERY_NAMESPACE, isRefusal } from './access.js';
 interface WatchedOptions<S, T> {
   readonly namespaces: readonly string[] | undefined;
   readonly fieldSelector?: string;
+  readonly labelSelector?: string;
   readonly transform: (object: S) => T;
   readonly onChange: (change: Change<T>) => void;
   readonly onStatus: () => void;
@@ -16,12 +17,13 @@ export class Watched<S extends KubeObject, T> {
   readonly #unsubscribes: (() => void)[] = [];
 
   constructor(cache: Cache, kind: Kind<S>, options: WatchedOptions<S, T>) {
-    const { namespaces, fieldSelector, transform, onChange, onStatus } = options;
+    const { namespaces, fieldSelector, labelSelector, transform, onChange, onStatus } = options;
     for (const scope of kind.namespaced && namespaces ? namespaces : [EVERY_NAMESPACE]) {
       const handle = cache.acquire(kind, {
         optional: true,
         readsManagedFields: true,
         fieldSelector,
+        labelSelector,
         transform,
         namespaces: scope ? [scope] : undefined,
       });

@@ -109,10 +109,23 @@ function perField<T>(size: Size, valueFor: (field: SizeField) => T): PerField<T>
 
 /** A custom kind may have no pod template. Then any change to its spec besides the size counts as a deploy. */
 function templateChecksum(spec: CommonSpec, { paths }: Driver): number {
-  const template = spec.template ?? spec.jobTemplate;
-  if (template) return crc32(JSON.stringify(template));
-  const sizeKeys = Object.values(paths).map((path) => path.at(-1));
-  return crc32(JSON.stringify(spec, (key, value) => (sizeKeys.includes(key) ? undefined : value)));
+  const key = spec.template ? 'template' : spec.jobTemplate ? 'jobTemplate' : undefined;
+  const root = key ? ['spec', key] : ['spec'];
+  let template: unknown = key ? spec[key] : spec;
+  // Our own writes are no deploy, although a DaemonSet's size is inside its template.
+  for (const path of Object.values(paths))
+    if (root.every((step, index) => path[index] === step)) template = without(template, path.slice(root.length));
+  return crc32(JSON.stringify(template ?? {}));
+}
+
+/** A copy without the field, and without the maps that held nothing else. */
+function without(value: unknown, [step, ...rest]: readonly string[]): unknown {
+  if (step === undefined) return undefined;
+  if (typeof value !== 'object' || value === null) return value;
+  const entries = Object.entries(value)
+    .map(([key, each]) => [key, key === step ? without(each, rest) : each])
+    .filter(([, each]) => each !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 function workloadNamedBy(

@@ -11,6 +11,7 @@ import { type Reason, reasonForOwnSize } from './reason.js';
 import { writeToFixLabels } from './relabel.js';
 import type { Originals } from './size.js';
 import type { ObservedTarget } from './target.js';
+import type { WakeInForce } from './wake.js';
 import { type Write, writesFor } from './writes.js';
 
 export interface Decision {
@@ -26,6 +27,8 @@ export interface Decision {
   /** The cron run that the writes carry out. It counts as handled only once they have all succeeded. */
   readonly cronRun?: CronRun | undefined;
   readonly override?: OverrideInForce | undefined;
+  /** The wake on demand without which it would have less. */
+  readonly wake?: WakeInForce | undefined;
   /** The target's own sizes, once the writes are done. */
   readonly originals: Originals;
   /** In order. Each is conditional on the object as it was observed, or as the write before it left it. */
@@ -91,6 +94,7 @@ export function decide(target: ObservedTarget, now: Instant): Decision {
     desired,
     cronRun: cron.run,
     override,
+    wake: result.wake,
     originals,
     writes,
     problem,

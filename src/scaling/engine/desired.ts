@@ -10,6 +10,7 @@ import { withScaleUp } from './scale-up.js';
 import type { Schedule, Window } from './schedule.js';
 import { boundsOf, type Originals, replicasOf } from './size.js';
 import { holdLabelsOf, type ObservedTarget } from './target.js';
+import { type WakeInForce, withWakes } from './wake.js';
 import { asksForZero, atLeastBoth, covers, isCap, type WindowSize } from './window-size.js';
 import { combineWindows, largerOf, toDesired } from './windows.js';
 
@@ -30,6 +31,8 @@ interface DesiredResult {
   readonly leftAlone: Reason | undefined;
   /** Why it does not get what its windows ask for. */
   readonly warning: Problem | undefined;
+  /** The wake on demand without which it would have less. */
+  readonly wake: WakeInForce | undefined;
   /** The answer stays the same until then. */
   readonly nextAt: Instant;
 }
@@ -54,7 +57,13 @@ export function desiredAt(
     asked && overflows(asked.window.size, originals)
       ? { reason: 'PercentageTooLarge', target: ref, window: asked.window.name }
       : undefined;
-  const fromWindows = { desired: asked && toDesired(asked, originals), warning: noLongerNamed ?? tooLarge };
+  const scheduled = asked && toDesired(asked, originals);
+  // A wake on demand sets aside its schedule's windows of zero. A person's override leaves it nothing to do.
+  const woken =
+    target.wakes && override === undefined
+      ? withWakes(target.wakes, { schedules, windows, desired: scheduled, originals, now })
+      : undefined;
+  const fromWindows = { desired: woken ? woken.desired : scheduled, warning: noLongerNamed ?? tooLarge };
 
   // 2. The schedule that holds the target may have become invalid, suspended or unreadable.
   const inactive = inactiveHolderOf(target);
@@ -87,8 +96,16 @@ export function desiredAt(
   const isClaimed = inactive && (ownSize || windows.some((window) => phaseAt(window, now).open));
   const keptByHolder = isClaimed ? undefined : checked.keepReason;
   const keepReason = inactive ? keptByHolder : awaitedFinalizer(target, originals, now);
-  const leftAlone = staysPaused ? ({ type: 'AutoscalerPaused' } as const) : ownSize;
-  return { desired, keepReason: mayKeep ? keepReason : undefined, leftAlone, warning, nextAt };
+  const awakeAtOwnSize = woken?.wake ? ({ type: 'Woken', wake: woken.wake } as const) : ownSize;
+  const leftAlone = staysPaused ? ({ type: 'AutoscalerPaused' } as const) : awakeAtOwnSize;
+  return {
+    desired,
+    keepReason: mayKeep ? keepReason : undefined,
+    leftAlone,
+    warning,
+    wake: woken?.wake,
+    nextAt: Math.min(nextAt, woken?.nextAt ?? Infinity),
+  };
 }
 
 /** Where sizes are compared, no size stands for the original. */

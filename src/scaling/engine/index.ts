@@ -58,6 +58,7 @@ export type { SpecifiedSize } from './relative-size.js';
 export type {
   CronRule,
   LabelTest,
+  RecordedWake,
   SavedSize,
   Schedule,
   ScheduleId,
@@ -122,6 +123,7 @@ export {
   type Role,
   type SavedFields,
 } from './target.js';
+export type { WakeInForce } from './wake.js';
 export { covers, fewestUnder, sameWindowSize, type WindowSize } from './window-size.js';
 export { type Asked, combineWindows } from './windows.js';
 export { type Write, writesToKeepOriginals } from './writes.js';

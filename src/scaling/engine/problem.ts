@@ -101,6 +101,9 @@ export type Problem =
   | DeletionProblem
   | { readonly reason: 'TargetKindInvalid'; readonly name: string; readonly cause: InvalidSpec }
   | { readonly reason: 'SelectorMatchesNothing'; readonly field: string }
+  /** No waker has joined the Services of what sleeps there. `error` is what a waker said, if one runs. */
+  | { readonly reason: 'WakerUnavailable'; readonly namespace: string; readonly error: string | undefined }
+  | { readonly reason: 'WakeNotRecorded'; readonly namespace: string; readonly error: string }
   /** A fallback cannot tell which of its targets other schedules name. */
   | { readonly reason: 'SchedulesUnreadable' }
   | { readonly reason: 'BadOverride'; readonly label: string; readonly takesSize: boolean }

@@ -8,6 +8,7 @@ import { phaseAt } from './phase.js';
 import type { Problem } from './problem.js';
 import type { CronRule, Schedule, ScheduleId, Window } from './schedule.js';
 import type { ObservedTarget } from './target.js';
+import type { WakeInForce } from './wake.js';
 
 export type Reason =
   | HoldReason
@@ -15,6 +16,8 @@ export type Reason =
   | { readonly type: 'NotFound' | 'AutoscalerPaused' }
   | { readonly type: 'Frozen' | 'Awake' | 'OverrideOriginal'; readonly on: OverrideInForce['on'] }
   | { readonly type: 'Problem'; readonly problem: Problem }
+  /** A deploy or a request has woken it, to its own size. */
+  | { readonly type: 'Woken'; readonly wake: WakeInForce }
   /** The schedule has become invalid after a cron run that set zero. */
   | { readonly type: 'WokenOnce'; readonly schedule: Schedule; readonly replicas: number }
   /** None of its schedules is active. */

@@ -65,10 +65,20 @@ export interface SavedSize extends TargetRef {
 
 /** What the operator has worked out about a schedule, from more than its report shows. */
 interface ReportedFacts {
+  readonly wakes: readonly RecordedWake[];
   /** The keys of the targets that it holds and no longer names. */
   readonly stillHolds: ReadonlySet<string>;
   /** Those of its rules whose targets it leaves to other schedules. */
   readonly gaveWay: ReadonlySet<TargetRule>;
+}
+
+/** Something that happened in a namespace, and that one schedule's `wakeOn` may wake for. */
+export interface RecordedWake {
+  readonly scheduleKey: string;
+  readonly cause: 'deploy' | 'request';
+  readonly at: Instant;
+  /** Such as `Deployment/web` or `Service/web`. */
+  readonly subject: string;
 }
 
 export interface Schedule extends ScheduleId {
@@ -100,6 +110,8 @@ export interface Schedule extends ScheduleId {
   readonly labelSelectors?: string[] | undefined;
   /** How long one stage waits for another. Absent if the kind of schedule has no stages. */
   readonly stageTimeout?: number | undefined;
+  /** How long it wakes for each cause. Absent if it wakes for none. */
+  readonly wakeOn?: Readonly<Partial<Record<RecordedWake['cause'], number>>> | undefined;
   /** For those who only read: the ids of the kinds that `ANY_KIND` stands for, if the operator's status has told. */
   readonly scalableKinds?: readonly string[] | undefined;
   /** Set if it is known only from a ScalingReport. Its rules then name its targets in that one namespace. */

@@ -2,7 +2,7 @@
 
 import type { HoldLabels } from './hold-labels.js';
 import type { Labels, TargetRef } from './ref.js';
-import type { Schedule } from './schedule.js';
+import type { RecordedWake, Schedule } from './schedule.js';
 import { fieldsOf, type PerField, type Size } from './size.js';
 
 /** On a workload: selectors pass over it. */
@@ -140,6 +140,8 @@ export interface ObservedTarget {
   readonly savedSize?: { readonly replicas: number; readonly holder: string } | undefined;
   /** Some schedules that could reach the workload cannot be listed, so the one that holds it may still exist. */
   readonly mayLackSchedules?: boolean | undefined;
+  /** The last deploy and request in its namespace, for each of its schedules that has `wakeOn`. */
+  readonly wakes?: readonly RecordedWake[] | undefined;
 }
 
 /** The objects of a target that we may write to. */

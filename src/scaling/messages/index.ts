@@ -1,4 +1,4 @@
 export { describeComplaint, describeProblem } from './problems.js';
 export { describeShortfall, describeStageTimeout, describeWait } from './readiness.js';
-export { describeEndOf, describeReason, nameOfHold } from './reasons.js';
+export { describeEndOf, describeReason, describeWake, describeWakeCause, nameOfHold } from './reasons.js';
 export { autoscalerName, describeResize, describeSize, describeWindowSize } from './sizes.js';

@@ -48,6 +48,10 @@ export function describeProblem(problem: Problem): string {
       return `${problem.field} selects no target at present. If that is a surprise, check its kind and labels.`;
     case 'SchedulesUnreadable':
       return 'The operator cannot list every kind of schedule, so a fallback takes no new target: another schedule may name it. The operator’s /readyz says which kind, and why.';
+    case 'WakerUnavailable':
+      return `No request can wake ${problem.namespace}, which sleeps all the same: ${problem.error ? `the waker cannot join a Service. ${problem.error}` : 'no waker has answered. Set waker.enabled in the Helm chart, or check the pods of tidewheel-waker.'}`;
+    case 'WakeNotRecorded':
+      return `Nothing can wake ${problem.namespace} on demand, because its WakeRecord cannot be kept: ${problem.error}`;
     case 'BadOverride': {
       const values = problem.takesSize
         ? 'a size such as 6, awake, original or frozen'

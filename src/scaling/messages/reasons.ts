@@ -5,8 +5,10 @@ import {
   type Reason,
   type Schedule,
   scheduledReason,
+  type WakeInForce,
   type Window,
 } from '../engine/index.js';
+import { formatInstant } from '../time/index.js';
 import { describeProblem } from './problems.js';
 import { describeWindowSize } from './sizes.js';
 
@@ -15,7 +17,7 @@ import { describeWindowSize } from './sizes.js';
  * too, because the size might be another if it were.
  */
 export function describeReason(
-  { reason, desired, override }: Pick<Decision, 'reason' | 'desired' | 'override'>,
+  { reason, desired, override, wake }: Pick<Decision, 'reason' | 'desired' | 'override' | 'wake'>,
   schedules: readonly Schedule[] = [],
 ): string {
   const size = describeWindowSize(desired?.size);
@@ -23,9 +25,21 @@ export function describeReason(
   const inactive = schedules.filter(({ key, state }) => state !== 'active' && key !== named);
   return [
     ...(desired && override?.value === 'awake' ? [sentenceFor({ type: 'Awake', on: override.on }, size)] : []),
-    sentenceFor(reason, size),
+    ...(wake && reason.type !== 'Woken' ? [describeWake(wake)] : []),
+    wake && reason.type === 'Window' && !reason.window.time
+      ? `It has the size of ${windowOf(reason)}: ${size}.`
+      : sentenceFor(reason, size),
     ...inactive.map((schedule) => `${stateOf(schedule)}, and is ignored.`),
   ].join(' ');
+}
+
+/** Such as `a request to Service/web`. */
+export function describeWakeCause({ cause, subject }: WakeInForce): string {
+  return `${cause === 'deploy' ? 'a deploy of' : 'a request to'} ${subject}`;
+}
+
+export function describeWake(wake: WakeInForce): string {
+  return `After ${describeWakeCause(wake)}, ${wake.scheduleKey} keeps it awake until ${formatInstant(wake.until)}.`;
 }
 
 /** The name by which a plan or a history lists a hold: a window's, `override` or `held size`. */
@@ -72,6 +86,8 @@ function sentenceFor(reason: Reason, size: string): string {
       return `No window applies, because of ${overrideOn(reason)}.`;
     case 'Problem':
       return describeProblem(reason.problem);
+    case 'Woken':
+      return describeWake(reason.wake);
     case 'WokenOnce':
       return `${reason.schedule.key} is invalid and runs no cron rule, so its sleeping target is woken once, to ${reason.replicas}.`;
     case 'ScheduleInactive':

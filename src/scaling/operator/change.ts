@@ -63,7 +63,7 @@ export function startingAfter(change: TargetChange, before: Starting | undefined
 
 export function recordOf(change: TargetChange): ChangeRecord {
   const { before, decision, at } = change;
-  const { desired, override, originals, writes } = decision;
+  const { desired, override, wake, originals, writes } = decision;
   const moves = writes.flatMap(({ role, size }) =>
     size && before[role] ? describeResize(before[role].size, size) : [],
   );
@@ -78,7 +78,7 @@ export function recordOf(change: TargetChange): ChangeRecord {
     at: formatInstant(at),
     target: describeTarget(before.ref),
     change: moves.join(', ') || 'keeps its size',
-    cause: appliedRun(decision)?.rule.name ?? (desired ? nameOfHold(desired.reason) : otherCause),
+    cause: appliedRun(decision)?.rule.name ?? wake?.cause ?? (desired ? nameOfHold(desired.reason) : otherCause),
   };
 }
 

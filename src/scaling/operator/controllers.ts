@@ -24,7 +24,7 @@ const MAX_WAIT_FOR_WRITES_MS = 2000;
 
 /** All that the controllers touch. The operator gives them a real cluster, and the simulation a model of one. */
 export type ControllerIO = Omit<TargetIO, 'droppedLabels' | 'gates'> &
-  Pick<ScheduleIO, 'client' | 'events' | 'shortTargets'> & {
+  Pick<ScheduleIO, 'client' | 'events' | 'shortTargets' | 'wakeProblems'> & {
     readonly client: PodClient;
     readonly history: History;
     readonly sizePolicy: SizePolicy;
@@ -39,6 +39,7 @@ export interface Controllers {
   flush(): Promise<void>;
   /** What the controllers know, and the reports show. */
   readonly findings: Pick<ReportInputs, 'gates' | 'ownershipProblems'>;
+  readonly readiness: Pick<ReadinessController, 'causeOf'>;
 }
 
 /**
@@ -105,6 +106,7 @@ export function addControllers(
       },
     },
     findings: { gates, ownershipProblems },
+    readiness,
     async flush(): Promise<void> {
       await Promise.race([targets.whenIdle(), sleep(MAX_WAIT_FOR_WRITES_MS, undefined, { ref: false })]);
       await schedules?.flush();

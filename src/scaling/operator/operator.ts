@@ -13,6 +13,7 @@ import { EventReporter } from './reporter.js';
 import { sizePolicyOf } from './size-policy.js';
 import { SizesFirst } from './sizes-first.js';
 import { TargetStates } from './target-state.js';
+import { addWaking } from './wake/index.js';
 
 interface OperatorOptions extends Omit<ModelOptions, 'writesToCluster' | 'confined'> {
   /** Logs what it would change, and writes nothing at all. */
@@ -45,10 +46,25 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
   const report = new EventReporter(manager, { model, history, metrics, sizesFirst, dryRun });
 
   const sizePolicy = sizePolicyOf(client, now);
-  const io = { model, client, events, now, decide, report, dryRun, states, history, shortTargets, sizesFirst };
-  const { listener, flush, findings } = addControllers(manager, { ...io, sizePolicy }, (namespace) =>
-    reports?.enqueue(namespace),
-  );
+  const waking = dryRun ? undefined : addWaking(manager, watch, namespaces);
+  const io = {
+    ...waking?.io,
+    model,
+    client,
+    events,
+    now,
+    decide,
+    report,
+    dryRun,
+    states,
+    history,
+    shortTargets,
+    sizesFirst,
+  };
+  const { listener, flush, findings, readiness } = addControllers(manager, { ...io, sizePolicy }, (namespace) => {
+    waking?.enqueue(namespace);
+    reports?.enqueue(namespace);
+  });
   const reports: ReportController | undefined = dryRun
     ? undefined
     : new ReportController(manager, { ...io, ...findings, calendarSpec: (name) => watch.calendarSpec(name) });
@@ -63,6 +79,7 @@ export function addOperator(manager: Manager, options: OperatorOptions = {}): vo
   async function runAsLeader(signal: AbortSignal): Promise<void> {
     const unlisten = watch.listen(listener);
     const stopping = (signal.aborted ? Promise.resolve() : once(signal, 'abort')).then(unlisten);
+    waking?.lead(listener, readiness);
     model.notifyAll(listener);
     reports?.watch(manager, namespaces);
     if (!dryRun) warnOfBadNamespaceOverrides(manager, watch, namespaces);

@@ -55,6 +55,10 @@ export interface TargetIO {
   readonly report: Reporter;
   readonly droppedLabels: DroppedLabels;
   readonly gates: Pick<StageGates, 'check' | 'finished'>;
+  /** Absent where nothing wakes on demand. */
+  readonly wakes?:
+    | { sleepWaitsUntil(target: ObservedTarget, decision: Decision, now: Instant): Instant | undefined }
+    | undefined;
   /** No request is sent. The model is changed as if each write had succeeded. */
   readonly dryRun: boolean;
 }
@@ -101,6 +105,14 @@ export async function reconcileTarget(
       else if (validPrepared) decided = validPrepared;
       else decided = await decideFromModel(cached, last, io);
       const { target, decision } = decided;
+
+      // A sleep waits until the operator knows that it undoes no deploy, and until a waker stands in for the pods.
+      const waitsUntil = io.wakes?.sleepWaitsUntil(target, decision, io.now());
+      if (waitsUntil !== undefined) {
+        await write(target, writesToKeepOriginals(target), io);
+        const waiting = { ...decision, requeueAt: Math.min(decision.requeueAt, waitsUntil) };
+        return { type: 'done', state: stateWhileWaiting(waiting, dueAt, last, io.now()), schedules };
+      }
 
       // A change to or from zero waits for the stages before its own. In a dry run no pod would ever follow.
       if (!io.dryRun && io.gates.check(target, decision, io.now())) {

@@ -24,6 +24,7 @@ import {
   type ReportedTarget,
   type ReportStatus,
   reportedSpec,
+  wakeEventsOf,
 } from '../schedules/index.js';
 import type { Instant } from '../time/index.js';
 import { type Outlook, outlookWithoutRamps } from './outlook.js';
@@ -41,6 +42,7 @@ export interface ReportInputs {
   readonly states: Pick<ReadonlyTargetStates, 'get'>;
   readonly ownershipProblems: ReadonlyMap<string, Problem>;
   readonly gates: Pick<StageGates, 'get'>;
+  readonly wakeProblems?: ((scheduleKey: string, namespace: string) => Problem[]) | undefined;
   readonly calendarSpec: (name: string) => Calendar['spec'] | undefined;
 }
 
@@ -67,7 +69,7 @@ export function reportOf(namespace: string, inputs: ReportInputs, now: Instant):
   const guests = guestsIn(namespace, model, now);
   if (guests.length === 0) return undefined;
 
-  const { schedules, calendars, isCut } = withinLimit(guests, inputs);
+  const { schedules, calendars, isCut } = withinLimit(namespace, guests, inputs);
   const names = guests.slice(0, MAX_NAMES).map(({ schedule }) => `${schedule.namespace}/${schedule.name}`);
   const held = guests.flatMap(({ schedule, acting }) =>
     acting.filter((target) => holdLabelsOf(target)?.heldBy === schedule.holder),
@@ -81,6 +83,9 @@ export function reportOf(namespace: string, inputs: ReportInputs, now: Instant):
   const badOverride = badOverrideIn(labels, false);
   const problems = [
     ...guests.flatMap((guest) => problemsOf(guest, inputs).map((problem) => reported(problem, guest.schedule))),
+    ...guests.flatMap(({ schedule }) =>
+      (inputs.wakeProblems?.(schedule.key, namespace) ?? []).map((problem) => reported(problem, schedule)),
+    ),
     ...(badOverride ? [reported(badOverride)] : []),
   ];
   const status: ReportStatus = {
@@ -137,6 +142,7 @@ function currentOf({ schedule: { state }, outlook }: Guest): string | undefined 
 
 /** The schedules, Calendars and targets that fit. `isCut` says that some do not. */
 function withinLimit(
+  here: string,
   guests: readonly Guest[],
   { model, calendarSpec }: ReportInputs,
 ): Required<Pick<ReportStatus, 'schedules' | 'calendars'>> & { isCut: boolean } {
@@ -163,6 +169,7 @@ function withinLimit(
       current: currentOf(guest),
       next: guest.outlook?.next,
       spec: reportedSpec(guest.schedule, object),
+      ...wakeEventsOf(model.wakeRecords.get(here, key)),
     };
     const newCalendar = calendar && !calendars.has(calendar.name) ? calendarSpec(calendar.name) : undefined;
     if (!fits([entry, newCalendar])) continue;

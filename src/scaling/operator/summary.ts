@@ -26,6 +26,7 @@ export interface SummaryInputs extends CapacityInputs {
   readonly model: ClusterModel;
   readonly states: ReadonlyTargetStates;
   readonly ownershipProblems: ReadonlyMap<string, Problem>;
+  readonly wakeProblems?: ((scheduleKey: string) => Problem[]) | undefined;
 }
 
 /** The state of one schedule's targets, taken together. */
@@ -115,6 +116,7 @@ export function summarize(schedule: Schedule, inputs: SummaryInputs, now: Instan
       inDoubt ? { reason: 'SchedulesUnreadable' as const } : [],
       kindProblemsOf(schedule, model, unlisted, unseen),
       ofTargets,
+      inputs.wakeProblems?.(schedule.key) ?? [],
     ].flat())
       problems.push(problem);
   }

@@ -1,4 +1,4 @@
 export { findCause } from './causes.js';
 export type { Gate } from './gate.js';
 export { StageGates } from './gates.js';
-export { type PodClient, withTerminatingPods } from './pods.js';
+export { type PodClient, readWorkload, withTerminatingPods } from './pods.js';

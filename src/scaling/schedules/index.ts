@@ -29,7 +29,16 @@ export { ScalingSchedule } from './scaling-schedule/schema.js';
 export type { ScaleUpRecord, StageWaitRecord } from './scaling-schedule/status-schema.js';
 export { TargetKind } from './target-kind/schema.js';
 export { type TaughtKind, translateTargetKind } from './target-kind/translate.js';
-export { localZoneName, type Manifest, scheduleKey, type TranslationContext } from './translation.js';
+export { localZoneName, type Manifest, scheduleKey, shortHash, type TranslationContext } from './translation.js';
 export { nearest } from './validation/nearest.js';
 export { isRecord, type Path, spellPath, strayFields } from './validation/stray-fields.js';
 export { outlineOf } from './validation/strict-crd.js';
+export { type RecordedWorkload, WakeRecord } from './wake-record/schema.js';
+export { EndpointSlice, SLICE_MANAGER_LABEL, WAKER_SLICE_MANAGER, WAKER_SLICES } from './wake-record/slices.js';
+export {
+  isAcknowledged,
+  recordedWakes,
+  trimWakeRecord,
+  wakeEventsOf,
+  wakeRecordName,
+} from './wake-record/translate.js';

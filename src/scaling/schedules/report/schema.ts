@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { CustomResourceDefinition, Draft, ObjectOf } from '../../../kube/index.js';
 import { crdOf, defineKind } from '../../../runtime/index.js';
 import { column, commonStatus, time } from '../fields.js';
+import { wakeEvent } from '../wake-record/schema.js';
 
 /** Each namespace has at most one report, and this is its name. */
 export const REPORT_NAME = 'tidewheel';
@@ -28,6 +29,8 @@ const schedule = z.object({
   current,
   next,
   spec: z.looseObject({}).optional().describe('The times and sizes of its spec. Absent while it is invalid.'),
+  lastDeploy: wakeEvent.optional().describe('The last deploy here that its wakeOn applies to.'),
+  lastRequest: wakeEvent.optional().describe('The last such request.'),
   targets: z.array(target).describe('The workloads in this namespace that it names or selects.'),
 });
 

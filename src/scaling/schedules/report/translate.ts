@@ -11,10 +11,11 @@ import {
 } from '../../engine/index.js';
 import { type ScheduleObject, translate } from '../kinds.js';
 import { type Manifest, scheduleId, type TranslationContext } from '../translation.js';
+import { recordedWakes } from '../wake-record/translate.js';
 import type { ReportedSchedule, ReportedTarget } from './schema.js';
 
 /** Only these fields are reported, so that a field which is added later tells nothing of other namespaces by mistake. */
-const REPORTED_FIELDS = ['calendar', 'windows', 'otherwise', 'stageTimeout', 'start', 'end', 'replicas'];
+const REPORTED_FIELDS = ['calendar', 'windows', 'otherwise', 'stageTimeout', 'wakeOn', 'start', 'end', 'replicas'];
 
 /** A spec is not valid without targets. The reported ones replace these after the translation. */
 const SOME_TARGETS = { ScalingSchedule: { targets: [{ kind: '*', selector: {} }] }, Scaler: { deployments: [] } };
@@ -71,6 +72,10 @@ export function translateReported(
     state,
     fallback,
     targets: [...rulesOf(named.filter((target) => !target.gaveWay)), ...gaveWay],
-    fromReport: { stillHolds: new Set(former.flatMap(refOf).map(targetKey)), gaveWay: new Set(gaveWay) },
+    fromReport: {
+      stillHolds: new Set(former.flatMap(refOf).map(targetKey)),
+      gaveWay: new Set(gaveWay),
+      wakes: recordedWakes(id.key, reported),
+    },
   };
 }

@@ -164,6 +164,30 @@ const window = withRules(
   },
 );
 
+const wakeFor = duration.describe('How long it then stays awake.');
+const ignored = z.array(z.string().min(1).max(200)).max(50).optional();
+
+const wakeOn = z.object({
+  deploy: z
+    .object({ for: wakeFor })
+    .optional()
+    .describe('Wakes when a target is created, or its pod template changes, while it should be asleep.'),
+  request: z
+    .object({
+      for: wakeFor,
+      services: selector.optional().describe('The Services that wake it, by their labels. Default: all.'),
+      ignore: z
+        .object({
+          paths: ignored.describe('Whole paths. A final * stands for any ending. Replaces the defaults.'),
+          userAgents: ignored.describe('Parts of a User-Agent, in any case. Replaces the defaults.'),
+        })
+        .optional()
+        .describe('HTTP requests that wake nothing. Default: those of common probes and scrapers.'),
+    })
+    .optional()
+    .describe('Wakes when a sleeping target’s Service is called. It needs the waker.'),
+});
+
 const spec = z.object({
   timeZone: zoneName.describe('An IANA name, such as Europe/Berlin.'),
   calendar: shortName
@@ -177,6 +201,7 @@ const spec = z.object({
     .optional()
     .describe('Sizes for when no window is open. Absent, targets get their originals.'),
   stageTimeout: duration.optional().describe('How long a stage waits for the one before it. Default 10m.'),
+  wakeOn: wakeOn.optional().describe('What wakes the targets that it has at zero, one namespace at a time.'),
   fallback: z.boolean().optional().describe('Applies only to the targets that no other schedule names.'),
   suspend,
 });

@@ -65,6 +65,7 @@ export function translateSchedule(object: Manifest<ScalingSchedule>, context: Tr
     cronRules: [],
     calendar: value?.calendar,
     stageTimeout: value?.stageTimeout ?? DEFAULT_STAGE_TIMEOUT,
+    wakeOn: problem ? undefined : value?.wakeOn,
     scalableKinds: context.assumeFinalizer ? object.status?.scalableKinds : undefined,
     labelSelectors: problem ? selectorsBefore : labelSelectors(listed),
   };
@@ -101,10 +102,11 @@ function readWindows(
   schedule: ScheduleId,
   object: Manifest<ScalingSchedule>,
   context: TranslationContext,
-): Pick<Schedule, 'zone' | 'windows' | 'calendar' | 'stageTimeout'> & { calendarProblem?: CalendarProblem } {
+): Pick<Schedule, 'zone' | 'windows' | 'calendar' | 'stageTimeout' | 'wakeOn'> & { calendarProblem?: CalendarProblem } {
   const spec = checkedSpec(ScalingSchedule, object);
   const { timeZone, calendar: name, windows: listed = [], otherwise } = spec;
   const stageTimeout = readLength('spec.stageTimeout', spec.stageTimeout);
+  const wakeOn = readWakeOn(spec.wakeOn);
   refuseDuplicateNames('spec.windows', listed);
   const zone = zoneOf(timeZone, context);
   const found = name === undefined ? DEFAULT_CALENDAR : context.calendar(name);
@@ -132,7 +134,22 @@ function readWindows(
     zone,
     windows,
     stageTimeout,
+    wakeOn,
     calendar: name === undefined ? undefined : { name, expiresAt: calendarExpiry(calendar, zone) },
+  };
+}
+
+function readWakeOn({ deploy, request }: Spec['wakeOn'] = {}): Schedule['wakeOn'] {
+  const read = (field: string, text: string | undefined): number | undefined => {
+    const length = readLength(field, text);
+    if (length === 0) throw new SpecError(field, 'a wake needs some time. Write one such as 30m.');
+    return length;
+  };
+  if (request?.services) labelTest('spec.wakeOn.request.services', request.services);
+  if (!deploy && !request) return undefined;
+  return {
+    deploy: read('spec.wakeOn.deploy.for', deploy?.for),
+    request: read('spec.wakeOn.request.for', request?.for),
   };
 }
 

@@ -15,6 +15,9 @@ export interface Outline {
 /** Losing one of these cannot make a schedule reach more targets or more hours, so a blank counts as absent. */
 const MAY_BE_BLANK = new Set(['otherwise', 'leadTime', 'rampUp', 'rampDown', 'values', 'validUntil', 'stageTimeout']);
 
+/** A rule must escape a field with one of these names. */
+const CEL_KEYWORDS = new Set(['namespace', 'for']);
+
 /**
  * A CRD that refuses unknown and blank fields, whatever the client asks for.
  *
@@ -62,7 +65,7 @@ function keepMistakes(outline: Outline): void {
 /** CEL cannot read the name of an unknown field, but `size` counts it. It counts a null too, which `has` does not. */
 function refuseOtherFields(outline: Outline): void {
   const names = Object.keys(outline.properties ?? {});
-  const present = names.map((name) => `(has(self.${name === 'namespace' ? '__namespace__' : name}) ? 1 : 0)`);
+  const present = names.map((name) => `(has(self.${CEL_KEYWORDS.has(name) ? `__${name}__` : name}) ? 1 : 0)`);
   const rule = {
     rule: `size(dyn(self)) <= ${present.join(' + ')}`,
     message: `a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are ${names.join(', ')}`,
