@@ -1042,6 +1042,127 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(0|(\d+(\.\d+)?[\s\v\pZ\x{FEFF}]*[dhms][a-z]*[\s\v\pZ\x{FEFF}]*)+)[\s\v\pZ\x{FEFF}]*$')
                       message: write a number and a unit, such as 90s, 5m or 1h30m
+                wakeOn:
+                  description: What wakes the targets that it has at zero, one namespace at a time.
+                  type: object
+                  properties:
+                    deploy:
+                      description: Wakes when a target is created, or its pod template changes, while it should be asleep.
+                      type: object
+                      required:
+                        - for
+                      properties:
+                        for:
+                          type: string
+                          maxLength: 40
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(0|(\d+(\.\d+)?[\s\v\pZ\x{FEFF}]*[dhms][a-z]*[\s\v\pZ\x{FEFF}]*)+)[\s\v\pZ\x{FEFF}]*$')
+                              message: write a number and a unit, such as 90s, 5m or 1h30m
+                          description: How long it then stays awake.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                        - rule: "size(dyn(self)) <= (has(self.__for__) ? 1 : 0)"
+                          message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are for
+                    request:
+                      description: Wakes when a sleeping target’s Service is called. It needs the waker.
+                      type: object
+                      required:
+                        - for
+                      properties:
+                        for:
+                          type: string
+                          maxLength: 40
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'(?i)^[\s\v\pZ\x{FEFF}]*(0|(\d+(\.\d+)?[\s\v\pZ\x{FEFF}]*[dhms][a-z]*[\s\v\pZ\x{FEFF}]*)+)[\s\v\pZ\x{FEFF}]*$')
+                              message: write a number and a unit, such as 90s, 5m or 1h30m
+                          description: How long it then stays awake.
+                        services:
+                          description: "The Services that wake it, by their labels. Default: all."
+                          type: object
+                          properties:
+                            matchLabels:
+                              type: object
+                              additionalProperties:
+                                type: string
+                                maxLength: 63
+                                nullable: true
+                              nullable: true
+                            matchExpressions:
+                              maxItems: 50
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - key
+                                  - operator
+                                x-kubernetes-validations:
+                                  - rule: "size(dyn(self)) <= (has(self.key) ? 1 : 0) + (has(self.operator) ? 1 : 0) + (has(self.values) ? 1 : 0)"
+                                    message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are key, operator, values
+                                  - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                    message: In and NotIn need values; Exists and DoesNotExist take none
+                                properties:
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 317
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                  values:
+                                    maxItems: 500
+                                    type: array
+                                    items:
+                                      type: string
+                                      maxLength: 63
+                                x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                            - rule: "size(dyn(self)) <= (has(self.matchLabels) ? 1 : 0) + (has(self.matchExpressions) ? 1 : 0)"
+                              message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are matchLabels, matchExpressions
+                        ignore:
+                          description: "HTTP requests that wake nothing. Default: those of common probes and scrapers."
+                          type: object
+                          properties:
+                            paths:
+                              description: Whole paths. A final * stands for any ending. Replaces the defaults.
+                              maxItems: 50
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 200
+                              nullable: true
+                            userAgents:
+                              description: Parts of a User-Agent, in any case. Replaces the defaults.
+                              maxItems: 50
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 200
+                              nullable: true
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                            - rule: "size(dyn(self)) <= (has(self.paths) ? 1 : 0) + (has(self.userAgents) ? 1 : 0)"
+                              message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are paths, userAgents
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                        - rule: "size(dyn(self)) <= (has(self.__for__) ? 1 : 0) + (has(self.services) ? 1 : 0) + (has(self.ignore) ? 1 : 0)"
+                          message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are for, services, ignore
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) <= (has(self.deploy) ? 1 : 0) + (has(self.request) ? 1 : 0)"
+                      message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are deploy, request
                 fallback:
                   description: Applies only to the targets that no other schedule names.
                   type: boolean
@@ -1052,8 +1173,8 @@ spec:
                   nullable: true
               x-kubernetes-preserve-unknown-fields: true
               x-kubernetes-validations:
-                - rule: "size(dyn(self)) <= (has(self.timeZone) ? 1 : 0) + (has(self.calendar) ? 1 : 0) + (has(self.targets) ? 1 : 0) + (has(self.windows) ? 1 : 0) + (has(self.otherwise) ? 1 : 0) + (has(self.stageTimeout) ? 1 : 0) + (has(self.fallback) ? 1 : 0) + (has(self.suspend) ? 1 : 0)"
-                  message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are timeZone, calendar, targets, windows, otherwise, stageTimeout, fallback, suspend
+                - rule: "size(dyn(self)) <= (has(self.timeZone) ? 1 : 0) + (has(self.calendar) ? 1 : 0) + (has(self.targets) ? 1 : 0) + (has(self.windows) ? 1 : 0) + (has(self.otherwise) ? 1 : 0) + (has(self.stageTimeout) ? 1 : 0) + (has(self.wakeOn) ? 1 : 0) + (has(self.fallback) ? 1 : 0) + (has(self.suspend) ? 1 : 0)"
+                  message: a field here is misspelt, misplaced or blank ("tidewheel plan -f FILE" names it). The fields are timeZone, calendar, targets, windows, otherwise, stageTimeout, wakeOn, fallback, suspend
             status:
               type: object
               properties:
@@ -1708,6 +1829,38 @@ spec:
                         description: The times and sizes of its spec. Absent while it is invalid.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      lastDeploy:
+                        description: The last deploy here that its wakeOn applies to.
+                        type: object
+                        required:
+                          - at
+                          - subject
+                        properties:
+                          at:
+                            type: string
+                            maxLength: 40
+                            description: The wake lasts from then, for as long as the schedule says.
+                          subject:
+                            type: string
+                            maxLength: 320
+                            description: The workload that was deployed, or the Service that was called, as Kind/name.
+                            pattern: ^[A-Za-z0-9./:_-]*$
+                      lastRequest:
+                        description: The last such request.
+                        type: object
+                        required:
+                          - at
+                          - subject
+                        properties:
+                          at:
+                            type: string
+                            maxLength: 40
+                            description: The wake lasts from then, for as long as the schedule says.
+                          subject:
+                            type: string
+                            maxLength: 320
+                            description: The workload that was deployed, or the Service that was called, as Kind/name.
+                            pattern: ^[A-Za-z0-9./:_-]*$
                       targets:
                         type: array
                         description: The workloads in this namespace that it names or selects.
@@ -1797,6 +1950,187 @@ spec:
                   description: Some schedules or targets did not fit, or could not be listed.
                   type: boolean
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: wakerecords.tidewheel.dev
+spec:
+  group: tidewheel.dev
+  scope: Namespaced
+  names:
+    kind: WakeRecord
+    listKind: WakeRecordList
+    plural: wakerecords
+    singular: wakerecord
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Schedule
+          type: string
+          jsonPath: .spec.schedule
+        - name: Deploy
+          type: date
+          jsonPath: .spec.lastDeploy.at
+        - name: Request
+          type: date
+          jsonPath: .status.lastRequest.at
+        - name: Called
+          type: string
+          jsonPath: .status.lastRequest.subject
+      subresources:
+        status: {}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The last deploy and request for a schedule with wakeOn, in one namespace. Only Tidewheel writes it.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - schedule
+                - workloads
+              properties:
+                schedule:
+                  type: string
+                  description: Kind/namespace/name.
+                request:
+                  description: The schedule’s wakeOn.request.
+                  type: object
+                  required:
+                    - forSeconds
+                  properties:
+                    forSeconds:
+                      type: integer
+                    services:
+                      type: object
+                      properties:
+                        matchLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        matchExpressions:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                              values:
+                                type: array
+                                items:
+                                  type: string
+                    ignore:
+                      type: object
+                      properties:
+                        paths:
+                          type: array
+                          items:
+                            type: string
+                        userAgents:
+                          type: array
+                          items:
+                            type: string
+                workloads:
+                  type: array
+                  description: The schedule’s targets in this namespace.
+                  items:
+                    type: object
+                    required:
+                      - kind
+                      - name
+                      - uid
+                      - template
+                    properties:
+                      group:
+                        description: The API group of its kind.
+                        type: string
+                      kind:
+                        type: string
+                      name:
+                        type: string
+                      uid:
+                        type: string
+                      template:
+                        type: string
+                        description: A checksum of its pod template. Another one means a deploy.
+                      podLabels:
+                        description: The labels of its pods, by which its Services are found.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      hasMoreLabels:
+                        description: It has no pod template, so only some of those labels are known.
+                        type: boolean
+                      state:
+                        description: It is asleep from when it is due at zero. No request would wake one that is stopped.
+                        type: string
+                        enum:
+                          - asleep
+                          - starting
+                          - awake
+                          - stopped
+                      sleepsSoon:
+                        description: The waker joins its Services, to see whether they are in use.
+                        type: boolean
+                      cause:
+                        description: Why it is still starting, as a reason of the condition CapacityReady.
+                        type: string
+                lastDeploy:
+                  type: object
+                  required:
+                    - at
+                    - subject
+                  properties:
+                    at:
+                      type: string
+                      maxLength: 40
+                      description: The wake lasts from then, for as long as the schedule says.
+                    subject:
+                      type: string
+                      maxLength: 320
+                      description: The workload that was deployed, or the Service that was called, as Kind/name.
+                      pattern: ^[A-Za-z0-9./:_-]*$
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  description: A waker has joined every Service that this generation needs.
+                  type: integer
+                error:
+                  description: Why a waker could not join one.
+                  type: string
+                  maxLength: 1024
+                lastRequest:
+                  type: object
+                  required:
+                    - at
+                    - subject
+                  properties:
+                    at:
+                      type: string
+                      maxLength: 40
+                      description: The wake lasts from then, for as long as the schedule says.
+                    subject:
+                      type: string
+                      maxLength: 320
+                      description: The workload that was deployed, or the Service that was called, as Kind/name.
+                      pattern: ^[A-Za-z0-9./:_-]*$
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -1870,6 +2204,38 @@ spec:
       reason: Forbidden
     - expression: dyn(object).metadata.?ownerReferences.orValue([]) == dyn(oldObject).metadata.?ownerReferences.orValue([])
       message: Tidewheel may change only its own finalizer, and the annotations that hold a Scaler's originals. This update changes metadata.ownerReferences
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidewheel-slices
+  labels:
+    app.kubernetes.io/name: tidewheel
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - discovery.k8s.io
+        resources:
+          - endpointslices
+        apiVersions:
+          - "*"
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+  matchConditions:
+    - name: our-account
+      expression: request.userInfo.username in ['system:serviceaccount:tidewheel:tidewheel', 'system:serviceaccount:tidewheel:tidewheel-uninstall', 'system:serviceaccount:tidewheel:tidewheel-waker']
+  validations:
+    - expression: "[dyn(object), dyn(oldObject)].all(slice, slice == null || slice.metadata.?labels[?'endpointslice.kubernetes.io/managed-by'].orValue('') == 'waker.tidewheel.dev')"
+      message: Tidewheel may write only the waker's own EndpointSlices
+      reason: Forbidden
+    - expression: request.operation == 'DELETE' || [request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([''])[0]].all(pod, pod.startsWith('tidewheel-waker-') && object.addressType != 'FQDN' && dyn(object).endpoints.all(endpoint, endpoint.?targetRef[?'name'].orValue('') == pod && endpoint.?targetRef[?'namespace'].orValue('') == 'tidewheel'))
+      message: A waker's EndpointSlice may name only the waker pod that writes it
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -1978,6 +2344,18 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  name: tidewheel-slices
+  labels:
+    app.kubernetes.io/name: tidewheel
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: tidewheel-slices
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
   name: tidewheel-targets
   labels:
     app.kubernetes.io/name: tidewheel
@@ -2067,6 +2445,30 @@ rules:
       - watch
       - create
       - update
+      - delete
+  - apiGroups:
+      - tidewheel.dev
+    resources:
+      - wakerecords
+    verbs:
+      - list
+      - watch
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - tidewheel.dev
+    resources:
+      - wakerecords/status
+    verbs:
+      - patch
+  - apiGroups:
+      - discovery.k8s.io
+    resources:
+      - endpointslices
+    verbs:
+      - list
+      - watch
       - delete
   - apiGroups:
       - api.scaler.com
@@ -2217,6 +2619,7 @@ rules:
     resources:
       - scalingschedules
       - scalingreports
+      - wakerecords
       - calendars
       - targetkinds
     verbs:
@@ -2331,6 +2734,22 @@ rules:
       - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: tidewheel-waker-pods
+  namespace: tidewheel
+  labels:
+    app.kubernetes.io/name: tidewheel
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: tidewheel-election
@@ -2342,6 +2761,23 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: tidewheel-election
+subjects:
+  - kind: ServiceAccount
+    name: tidewheel
+    namespace: tidewheel
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tidewheel-waker-pods
+  namespace: tidewheel
+  labels:
+    app.kubernetes.io/name: tidewheel
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: tidewheel-waker-pods
 subjects:
   - kind: ServiceAccount
     name: tidewheel

@@ -36,7 +36,7 @@ dryRun: false
 # declared one becomes its original. This has no effect on a server without that API, which is stable in Kubernetes 1.36.
 keepHeldSizes: true
 
-# Of the operator and the scheduler: debug, info, warn or error.
+# Of the operator, the scheduler and the waker: debug, info, warn or error.
 logLevel: info
 
 crds:
@@ -85,6 +85,16 @@ scheduler:
   resources:
     requests: { cpu: 100m, memory: 100Mi }
     limits: { memory: 1Gi }
+  extraArgs: []
+
+# Holds the requests to sleeping Services, for schedules with wakeOn.request. Its account may add EndpointSlices.
+waker:
+  enabled: false
+  replicas: 2
+  resources:
+    requests: { cpu: 50m, memory: 100Mi }
+    limits: { memory: 512Mi }
+  # Such as --hold-timeout=2m or --max-connections=8192.
   extraArgs: []
 
 # For every pod.

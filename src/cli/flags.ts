@@ -31,12 +31,17 @@ export function logLevelOption(defaultLevel: LogLevel): Option {
   return new Option('--log-level <level>', 'the least severe messages to log').choices(levels).default(defaultLevel);
 }
 
+export function namespacesOption(): Option {
+  const description = 'act only in these namespaces, comma-separated (default: all)';
+  return new Option('--namespaces <list>', description).argParser(parseNamespaces);
+}
+
 /** The flags that the long-running commands share. */
 export function withServiceFlags(command: Command, defaultHttpAddress: string): Command {
   return withClusterFlags(command)
     .addOption(httpAddressOption('/metrics, /healthz and /readyz', defaultHttpAddress))
     .addOption(logLevelOption('info'))
-    .option('--namespaces <list>', 'act only in these namespaces, comma-separated (default: all)', parseNamespaces)
+    .addOption(namespacesOption())
     .option('--leader-elect', 'act only while holding a Lease, so that several replicas can run')
     .option('--leader-election-namespace <name>', 'the namespace of the Lease (default: the current one)');
 }

@@ -19,6 +19,7 @@ import { addRunCommand } from './commands/run.js';
 import { addSchedulerCommand } from './commands/scheduler.js';
 import { addUninstallHookCommand } from './commands/uninstall-hook.js';
 import { addWakeCommand } from './commands/wake.js';
+import { addWakerCommand } from './commands/waker.js';
 
 /** A command's file declares its flags and imports the rest inside its action, so `run` pays for no other command. */
 export function createProgram(): Command {
@@ -29,6 +30,7 @@ export function createProgram(): Command {
   addDevCommand(program);
   addRunCommand(program);
   addSchedulerCommand(program);
+  addWakerCommand(program);
   addCrdsCommand(program);
   addPlanCommand(program);
   addDiffCommand(program);

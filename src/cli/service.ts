@@ -7,11 +7,13 @@ export async function serviceManager(
   name: string,
   flags: ServiceFlags,
   client?: ManagerOptions['client'],
+  more?: Pick<ManagerOptions, 'namespaces' | 'gracePeriodMs'>,
 ): Promise<Manager> {
   const { kubeconfig, context, httpAddress, leaderElect, leaderElectionNamespace: namespace } = flags;
   const config = await loadConfig({ kubeconfig, context });
   const leaderElection = leaderElect ? { name, namespace } : undefined;
   return new Manager({
+    ...more,
     config,
     name,
     client,

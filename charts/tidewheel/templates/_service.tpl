@@ -1,4 +1,7 @@
-{{/* The objects that run the operator or the scheduler. Takes root, name, component, lease, args, timeZone and settings. */}}
+{{/*
+The objects that run the operator, the scheduler or the waker. Takes root, name, component, args and settings, and
+optionally timeZone, env and gracePeriod. With a lease, it is one of those that read schedules and elect a leader.
+*/}}
 {{- define "tidewheel.service" -}}
 {{- $values := .root.Values }}
 {{- $namespace := .root.Release.Namespace }}
@@ -9,7 +12,9 @@ metadata:
   name: {{ .name }}
   namespace: {{ quote $namespace }}
   labels: {{- include "tidewheel.labels" .root | nindent 4 }}
+{{- if .lease }}
 {{- include "tidewheel.grant" (dict "root" .root "name" (print .name "-election") "account" .name "namespaces" (list $namespace) "rules" (include "tidewheel.leaseRules" .lease)) }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -32,6 +37,9 @@ spec:
       {{- end }}
     spec:
       {{- include "tidewheel.podSettings" (dict "root" .root "account" .name) | nindent 6 }}
+      {{- with .gracePeriod }}
+      terminationGracePeriodSeconds: {{ . }}
+      {{- end }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -45,18 +53,20 @@ spec:
             {{- toYaml .args | nindent 12 }}
             - --http-address=:8080
             - --log-level={{ $values.logLevel | default "info" }}
+            {{- if .lease }}
             - --leader-elect
             - --leader-election-namespace={{ $namespace }}
+            {{- end }}
             {{- with $values.namespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
-            {{- with $values.adminNamespaces }}
+            {{- with and .lease $values.adminNamespaces }}
             - --admin-namespaces={{ join "," . }}
             {{- end }}
             {{- with .settings.extraArgs }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
-          {{- with concat (empty .timeZone | ternary list (list (dict "name" "TZ" "value" .timeZone))) ($values.extraEnv | default list) }}
+          {{- with concat (empty .timeZone | ternary list (list (dict "name" "TZ" "value" .timeZone))) (.env | default list) ($values.extraEnv | default list) }}
           env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:

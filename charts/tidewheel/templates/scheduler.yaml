@@ -10,7 +10,7 @@
   resources: [replicasets]
   verbs: [list, watch]
 - apiGroups: [tidewheel.dev]
-  resources: [scalingschedules, calendars, targetkinds]
+  resources: [scalingschedules, wakerecords, calendars, targetkinds]
   verbs: [list, watch]
 - apiGroups: [api.scaler.com]
   resources: [scalers]

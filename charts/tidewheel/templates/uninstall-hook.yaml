@@ -1,4 +1,4 @@
-{{- /* The operator's rights on what it may patch, without the watches and status. It also deletes the reports. */}}
+{{- /* The operator's rights on what it may patch, without the watches and status. It also deletes the reports, and what waking on demand leaves. */}}
 {{- define "tidewheel.uninstallRules" -}}
 {{- range include "tidewheel.namespacedRules" . | fromYamlArray }}
 {{- if and (has "patch" .verbs) (not (regexMatch "^events$|/status$" (first .resources))) }}
@@ -6,7 +6,10 @@
 {{- end }}
 {{- end }}
 - apiGroups: [tidewheel.dev]
-  resources: [scalingreports]
+  resources: [scalingreports, wakerecords]
+  verbs: [list, delete]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
   verbs: [list, delete]
 - apiGroups: [""]
   resources: [events]

@@ -10,7 +10,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
 rules:
   - apiGroups: [tidewheel.dev]
-    resources: [scalingschedules{{ if eq $role "view" }}, scalingreports, calendars, targetkinds{{ end }}]
+    resources: [scalingschedules{{ if eq $role "view" }}, scalingreports, wakerecords, calendars, targetkinds{{ end }}]
     verbs: {{ $verbs }}
   - apiGroups: [api.scaler.com]
     resources: [scalers]

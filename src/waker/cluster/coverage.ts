@@ -1,0 +1,62 @@
+// Which Services the waker stands in for. These functions are pure.
+
+import { matchesLabels } from '../../kube/index.js';
+import type { RecordedWorkload, WakeRecord } from '../../scaling/schedules/index.js';
+import type { ObservedService } from './view.js';
+
+type Labels = Readonly<Record<string, string>>;
+
+/** Controllers add these to pods, so a selector may have them although no template does. */
+const ADDED_LABELS = new Set([
+  'statefulset.kubernetes.io/pod-name',
+  'apps.kubernetes.io/pod-index',
+  'pod-template-hash',
+  'rollouts-pod-template-hash',
+  'controller-revision-hash',
+]);
+
+/** A record, with those of its workloads whose pods one Service selects. */
+export interface Coverage {
+  readonly record: WakeRecord;
+  readonly workloads: readonly RecordedWorkload[];
+}
+
+export function coverageOf(service: ObservedService, records: readonly WakeRecord[]): Coverage[] {
+  if (service.ports.length === 0) return [];
+  return records.flatMap((record) => {
+    const { request, workloads } = record.spec;
+    if (!request || !matchesLabels(request.services ?? {}, service.labels)) return [];
+    const selected = workloads.filter((each) => each.state !== 'stopped' && selects(service.selector, each));
+    return selected.length > 0 ? { record, workloads: selected } : [];
+  });
+}
+
+/**
+ * The waker joins a Service while a workload sleeps or is about to, and stays until a pod is ready. That may be later
+ * than the operator sees the workload ready, so `isJoined` says whether it is there now.
+ */
+export function needsWaker(coverage: readonly Coverage[], hasReadyPods: boolean, isJoined: boolean): boolean {
+  const workloads = coverage.flatMap(({ workloads }) => workloads);
+  if (workloads.some(isDueToSleep)) return true;
+  return !hasReadyPods && workloads.some(({ state }) => isJoined || state === 'starting');
+}
+
+export function isDueToSleep({ state, sleepsSoon }: RecordedWorkload): boolean {
+  return state === 'asleep' || sleepsSoon === true;
+}
+
+/** Whether a pod with these labels belongs to the workload. */
+export function isPodOf({ kind, name, podLabels = {} }: RecordedWorkload, labels: Labels): boolean {
+  if (kind === 'CronJob') return labels['job-name']?.replace(/-\d+$/, '') === name;
+  return includes(labels, Object.entries(podLabels));
+}
+
+function selects(selector: Labels, { name, podLabels = {}, hasMoreLabels }: RecordedWorkload): boolean {
+  const required = Object.entries(selector).filter(([key]) => !ADDED_LABELS.has(key));
+  if (required.length === 0) return selector['statefulset.kubernetes.io/pod-name']?.replace(/-\d+$/, '') === name;
+  return includes(podLabels, required) || (hasMoreLabels === true && includes(selector, Object.entries(podLabels)));
+}
+
+function includes(labels: Labels, wanted: readonly (readonly [string, string])[]): boolean {
+  return wanted.length > 0 && wanted.every(([key, value]) => labels[key] === value);
+}

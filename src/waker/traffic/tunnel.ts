@@ -1,0 +1,21 @@
+import type { Socket } from 'node:net';
+
+const MIN_REPORT_INTERVAL_MS = 1000;
+
+/** Passes bytes both ways, and each end's half-close. `onUse` is called now and then while the caller sends. */
+export function tunnel(caller: Socket, pod: Socket, onUse: () => void): void {
+  for (const [from, to] of [
+    [caller, pod],
+    [pod, caller],
+  ] as const) {
+    from.pipe(to);
+    // After a clean end, what is still buffered for the other side must be sent first.
+    from.once('close', () => (from.readableEnded ? to.destroySoon() : to.destroy()));
+  }
+  let reportedAt = performance.now();
+  caller.on('data', () => {
+    if (performance.now() - reportedAt < MIN_REPORT_INTERVAL_MS) return;
+    reportedAt = performance.now();
+    onUse();
+  });
+}
