@@ -1,0 +1,70 @@
+import { expect, it } from 'vitest';
+import { coverageOf, isPodOf } from './coverage.js';
+import { ignoredBy } from './ignored.js';
+import { observeService, observeSlice } from './view.js';
+
+const service = (spec: object, labels = {}) =>
+  observeService({ metadata: { name: 'web', labels }, spec: { ports: [{ port: 80 }], ...spec } } as any);
+
+const workloads = [
+  { name: 'web', podLabels: { app: 'web', tier: 'front' }, state: 'asleep' },
+  { name: 'db', podLabels: { 'cnpg.io/cluster': 'db' }, hasMoreLabels: true, state: 'asleep' },
+  { name: 'unknown', podLabels: {}, hasMoreLabels: true, state: 'asleep' },
+  { name: 'off', podLabels: { app: 'off' }, state: 'stopped' },
+];
+
+it.each<[object, string[]]>([
+  [{ selector: { app: 'web' } }, ['web']],
+  [{ selector: { app: 'web', 'rollouts-pod-template-hash': '1' } }, ['web']],
+  [{ selector: { 'statefulset.kubernetes.io/pod-name': 'web-0' } }, ['web']],
+  [{ selector: { 'cnpg.io/cluster': 'db', role: 'primary' } }, ['db']],
+  [{ selector: { app: 'web', tier: 'back' } }, []],
+  [{ selector: { app: 'off' } }, []],
+  [{ selector: { app: 'web' }, clusterIP: 'None' }, []],
+  [{ selector: { app: 'web' }, ports: [{ port: 53, protocol: 'UDP' }] }, []],
+  [{}, []],
+])('finds the workloads behind the Service %j', (spec, names) => {
+  const covering = coverageOf(service(spec), [{ spec: { request: {}, workloads } } as any]);
+  expect(covering.flatMap(({ workloads }) => workloads.map(({ name }) => name))).toEqual(names);
+});
+
+it('covers only the Services that request.services selects', () => {
+  const record: any = { spec: { request: { services: { matchLabels: { public: 'yes' } } }, workloads } };
+  const covered = (labels: object) => coverageOf(service({ selector: { app: 'web' } }, labels), [record]).length;
+  expect([covered({ public: 'yes' }), covered({})]).toEqual([1, 0]);
+});
+
+it('knows a CronJob’s pods by their Job', () => {
+  const owns = (job: string) => isPodOf({ kind: 'CronJob', name: 'sync' } as any, { 'job-name': job });
+  expect([owns('sync-2997'), owns('sync-all-2997')]).toEqual([true, false]);
+});
+
+it('tells HTTP ports from others', () => {
+  const http = [{ port: 80 }, { name: 'http' }, { name: 'http-api' }, { appProtocol: 'http' }];
+  const others = [{ name: 'https' }, { port: 80, appProtocol: 'kubernetes.io/h2c' }];
+  const { ports } = service({ selector: { app: 'web' }, ports: [...http, ...others] });
+  expect(ports.map(({ isHttp }) => isHttp)).toEqual([true, true, true, true, false, false]);
+});
+
+it('passes traffic only to ready pods of the Service’s own namespace', () => {
+  const pod = { kind: 'Pod', namespace: 'shop' };
+  const endpoints = [
+    { targetRef: pod },
+    { targetRef: pod, conditions: { ready: false } },
+    { targetRef: pod, conditions: { ready: true, serving: false } },
+    { targetRef: pod, conditions: { ready: true, terminating: true } },
+    { targetRef: { ...pod, namespace: 'bank' } },
+    {},
+  ].map((endpoint, index) => ({ ...endpoint, addresses: [`192.0.2.${index}`] }));
+  expect(observeSlice({ metadata: { namespace: 'shop' }, endpoints } as any).addresses).toEqual(['192.0.2.0']);
+});
+
+it('ignores probes by default, and what a schedule lists in their place', () => {
+  expect(ignoredBy(undefined, '/', 'ELB-HealthChecker/2.0')).toBe('userAgent');
+  expect(ignoredBy(undefined, '/metrics?format=text', 'curl/8')).toBe('path');
+  expect(ignoredBy(undefined, '/metrics/sales', 'curl/8')).toBeUndefined();
+  const ignore = { paths: ['/status/*'], userAgents: ['pingdom'] };
+  expect(ignoredBy(ignore, '/status/db', '')).toBe('path');
+  expect(ignoredBy(ignore, '/', 'Mozilla/5.0 (Pingdom.com)')).toBe('userAgent');
+  expect(ignoredBy(ignore, '/metrics', 'Prometheus/3')).toBeUndefined();
+});

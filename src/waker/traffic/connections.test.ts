@@ -1,0 +1,183 @@
+import { once } from 'node:events';
+import { createServer as createHttpServer } from 'node:http';
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import { expect, it, onTestFinished } from 'vitest';
+import type { Backend } from './backend.js';
+import { Connections, type Limits } from './connections.js';
+import { waitingPage } from './page.js';
+import { WaitingRoom } from './waiting-room.js';
+
+const LONG = 600_000;
+const GET = 'GET / HTTP/1.1\r\nHost: web\r\n\r\n';
+
+async function listen(server: Server): Promise<number> {
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return (server.address() as any).port;
+}
+
+/** Answers with the request's headers and body. */
+const echoOverHttp = () =>
+  createHttpServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray()).toString();
+    response.setHeader('Set-Cookie', ['a=1', 'b=2']).end(JSON.stringify({ headers: request.headers, body }));
+  });
+
+function useWaker({ holdMs = LONG, ...limits }: Partial<Limits> & { holdMs?: number } = {}) {
+  const room = new WaitingRoom(holdMs);
+  const outcomes: string[] = [];
+  const defaults = { maxConnections: 100, maxConnectionsPerService: 100, headTimeoutMs: LONG, idleTimeoutMs: LONG };
+  const connections = new Connections(room, { ...defaults, ...limits }, (outcome) => outcomes.push(outcome));
+  onTestFinished(() => connections.destroyAll());
+
+  async function service(serviceKey: string, isHttp: boolean) {
+    const state = { pods: [] as { host: string; port: number }[], wakes: 0, accepted: [] as Socket[] };
+    const backend: Backend = {
+      serviceKey,
+      isHttp: () => isHttp,
+      readyPods: () => state.pods,
+      ignores: () => undefined,
+      wake: () => void state.wakes++,
+      progress: () => ({ namespace: 'shop', service: 'web', workloads: [], isStalled: false }),
+    };
+    const port = await listen(
+      createServer({ allowHalfOpen: true }, (socket) => {
+        state.accepted.push(socket);
+        connections.accept(socket, backend);
+      }),
+    );
+    const open = (bytes: string | Buffer = '') => {
+      const socket = connect(port, '127.0.0.1').on('error', () => {});
+      onTestFinished(() => void socket.destroy());
+      socket.write(bytes);
+      return socket;
+    };
+    const ready = (...ports: number[]) => {
+      state.pods = ports.map((port) => ({ host: '127.0.0.1', port }));
+      room.notify(serviceKey);
+    };
+    return { state, url: `http://127.0.0.1:${port}/`, open, ready };
+  }
+  return { room, connections, outcomes, service, held: () => expect.poll(() => room.held) };
+}
+
+const replyTo = (socket: Socket) =>
+  socket.toArray().then(
+    (chunks) => chunks.join(''),
+    (error) => error.code,
+  );
+
+it('holds a large POST without reading it, and passes it on whole, past a pod that refuses', async () => {
+  const waker = useWaker();
+  const web = await waker.service('shop/web', true);
+  const body = 'x'.repeat(8_000_000);
+  const reply = fetch(web.url, { method: 'POST', body, headers: { 'x-mine': 'kept' } });
+  await waker.held().toBe(1);
+  await expect.poll(() => web.state.accepted[0].isPaused()).toBe(true);
+  expect(web.state.accepted[0].bytesRead).toBeLessThan(300_000);
+
+  const closed = createServer();
+  const refusing = await listen(closed);
+  const working = await listen(echoOverHttp());
+  closed.close();
+  web.ready(refusing, refusing, working);
+  const { headers } = await reply;
+  expect([headers.getSetCookie(), headers.get('connection')]).toEqual([['a=1', 'b=2'], 'close']);
+  const seen: any = await (await reply).json();
+  expect([seen.body.length, seen.headers['x-mine']]).toEqual([body.length, 'kept']);
+  await expect.poll(() => waker.connections.size).toBe(0);
+});
+
+it('passes a chunked body, and answers a caller that has closed its own half', async () => {
+  const waker = useWaker();
+  const web = await waker.service('shop/web', true);
+  const caller = web
+    .open('POST / HTTP/1.1\r\nHost: web\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n')
+    .end();
+  await waker.held().toBe(1);
+  web.ready(await listen(echoOverHttp()));
+  expect(await replyTo(caller)).toMatch(/^HTTP\/1.1 200 .*"body":"hi"/s);
+});
+
+it('passes bytes both ways on another port, with each half-close', async () => {
+  const waker = useWaker();
+  const db = await waker.service('shop/db', false);
+  const caller = db.open('ping').end();
+  await waker.held().toBe(1);
+  const echo = createServer({ allowHalfOpen: true }, (socket) => socket.write('hello ') && socket.pipe(socket));
+  db.ready(await listen(echo));
+  expect(await replyTo(caller)).toBe('hello ping');
+  await expect.poll(() => waker.connections.size).toBe(0);
+});
+
+it.each([
+  ['a silent caller', '', 408],
+  ['a request that never ends', 'GET / HTTP/1.1\r\nHost: w', 408],
+  ['oversized headers', `GET / HTTP/1.1\r\nCookie: ${'x'.repeat(40_000)}\r\n\r\n`, 431],
+  ['bytes that are not HTTP', '\x16\x03\x01\x02\x00\x01', 400],
+])('refuses %s, and wakes nothing', async (_, bytes, status) => {
+  const waker = useWaker({ headTimeoutMs: status === 408 ? 50 : LONG });
+  const web = await waker.service('shop/web', true);
+  expect(`${(await once(web.open(bytes), 'data'))[0]}`).toMatch(`HTTP/1.1 ${status} `);
+  await expect.poll(() => waker.connections.size).toBe(0);
+  expect([web.state.wakes, waker.outcomes]).toEqual([0, ['bad_request']]);
+});
+
+it('ends the wait for a workload that never becomes ready', async () => {
+  const waker = useWaker({ holdMs: 50 });
+  const [web, db] = [await waker.service('shop/web', true), await waker.service('shop/db', false)];
+  const upgrade = 'GET / HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n';
+  const refusal = expect.stringMatching(/^HTTP\/1.1 503 .*retry-after: 2/is);
+  const replies = await Promise.all([web.open(GET), web.open(upgrade), db.open()].map(replyTo));
+  expect(replies).toEqual([refusal, refusal, 'ECONNRESET']);
+  expect(waker.outcomes).toEqual(['timed_out', 'timed_out', 'timed_out']);
+});
+
+it('forgets callers that have gone, and closes a tunnel that falls silent', async () => {
+  const waker = useWaker();
+  const db = await waker.service('shop/db', false);
+  const callers = [db.open(), db.open()];
+  await waker.held().toBe(2);
+  callers[0].end();
+  callers[1].resetAndDestroy();
+  await expect.poll(() => [waker.connections.size, ...waker.outcomes]).toEqual([0, 'abandoned', 'abandoned']);
+
+  const quiet = await useWaker({ idleTimeoutMs: 50 }).service('shop/db', false);
+  quiet.ready(await listen(createServer((socket) => socket.on('error', () => {}).resume())));
+  expect(await replyTo(quiet.open())).toBe('');
+});
+
+it('refuses connections over the limits at once, and still serves another Service', async () => {
+  const waker = useWaker({ maxConnections: 24, maxConnectionsPerService: 10 });
+  const [a, b, c] = await Promise.all(['a', 'b', 'c'].map((name) => waker.service(`shop/${name}`, name !== 'b')));
+  for (let count = 0; count < 10; count++) a.open(GET);
+  await waker.held().toBe(10);
+  expect(`${(await once(a.open(), 'data'))[0]}`).toMatch(/^HTTP\/1.1 503 /);
+  for (let count = 0; count < 8; count++) b.open();
+  await waker.held().toBe(18);
+  expect(await replyTo(b.open())).toBe('ECONNRESET');
+
+  c.ready(await listen(echoOverHttp()));
+  expect((await fetch(c.url)).status).toBe(200);
+  expect(waker.outcomes).toEqual(['over_limit', 'over_limit', 'passed']);
+});
+
+it('answers 502 if the pod breaks off or does not speak HTTP', async () => {
+  const web = await useWaker().service('shop/web', true);
+  web.ready(await listen(createServer((socket) => socket.resume().end('no HTTP here\r\n'))));
+  expect((await fetch(web.url)).status).toBe(502);
+});
+
+it('says on the page what is failing or stalled, and keeps names as text', () => {
+  const workloads: any[] = [
+    { kind: 'StatefulSet', name: 'db', state: 'awake' },
+    { kind: '<i>', name: '<script>alert(1)</script>', state: 'starting', cause: 'ImagePullFailed' },
+    { kind: 'Deployment', name: 'api', state: 'starting', cause: '<b>' },
+  ];
+  const page = waitingPage({ namespace: '</title>', service: 'web', workloads, isStalled: false });
+  expect(page).toMatch(/having trouble waking.*image cannot be pulled.*Starting.*Ready.*1 of 3 ready/s);
+  expect(page).not.toMatch(/<script|<i>|<b>|<\/title> /);
+  expect(waitingPage({ namespace: 'shop', service: 'web', workloads, isStalled: true })).toContain(
+    'has not begun to wake',
+  );
+});

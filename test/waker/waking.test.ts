@@ -1,0 +1,211 @@
+import { describe, expect, it } from 'vitest';
+import { kinds } from '../../src/kube/index.js';
+import { applyReport, ClusterModel, listCluster, readReport } from '../../src/scaling/cluster/index.js';
+import { DEPLOYMENT } from '../../src/scaling/drivers/index.js';
+import { decide } from '../../src/scaling/engine/index.js';
+import { WakeRecord } from '../../src/scaling/schedules/index.js';
+import { notReady, useScalingPlane } from '../operator/scene.js';
+import { deployment, freshNamespace, tidewheel } from '../support/index.js';
+import { asleep, service, useWakeScene } from './scene.js';
+
+const plane = await useScalingPlane();
+
+const ON_DEPLOY = { deploy: { for: '30m' } };
+const ON_REQUEST = { request: { for: '1h' } };
+const newTemplate = (version: string) => ({ spec: { template: { metadata: { annotations: { version } } } } });
+
+describe('wakeOn.deploy', () => {
+  it('wakes the namespace for a new template, also one that came while no operator ran', async () => {
+    const scene = await useWakeScene(plane);
+    const { metadata, spec } = deployment({ name: 'agent' });
+    const agent = { apiVersion: 'apps/v1', kind: 'DaemonSet', metadata, spec: { ...spec, replicas: undefined } };
+    const targets = ['Deployment', 'DaemonSet'].map((kind) => ({ kind, selector: {} }));
+    const agentsSelector = () =>
+      expect.poll(async () => (await scene.get('DaemonSet', 'agent')).spec.template.spec.nodeSelector);
+    await scene.create(deployment({ replicas: 3 }), deployment({ name: 'api' }), agent, asleep(ON_DEPLOY, { targets }));
+    await scene.start();
+    await scene.workload().toEqual([0, '3']);
+    await agentsSelector().toBeDefined();
+
+    // Neither the new schedule, nor our own writes, nor a restart is a deploy.
+    await scene.stop();
+    await scene.start();
+    await scene.remove('Deployment', 'api');
+    await expect.poll(async () => (await scene.record()).spec.workloads.length).toBe(2);
+    expect((await scene.record()).spec.lastDeploy).toBeUndefined();
+
+    await scene.patch('Deployment', 'web', newTemplate('2'));
+    await scene.workload().toEqual([3, undefined]);
+    await agentsSelector().toBeUndefined();
+    await scene.events().toMatch(/Scaled web: .*\(deploy\)\. After a deploy of Deployment\/web/);
+    scene.pass(30);
+    await scene.workload().toEqual([0, '3']);
+    await agentsSelector().toBeDefined();
+
+    await scene.stop();
+    await scene.patch('Deployment', 'web', newTemplate('3'));
+    await scene.start();
+    await scene.workload().toEqual([3, undefined]);
+  });
+
+  it('never puts a new workload to sleep first, and stays awake across a restart', async () => {
+    const scene = await useWakeScene(plane);
+    await scene.create(deployment({ replicas: 3 }), asleep(ON_DEPLOY));
+    await scene.start();
+    await scene.workload().toEqual([0, '3']);
+    // The server dates objects to the second, and what is created with the schedule is no deploy.
+    const createdAt = Date.parse((await scene.get('ScalingSchedule', 'plan')).metadata.creationTimestamp);
+    await expect.poll(() => Date.now()).toBeGreaterThan(createdAt + 1000);
+    await scene.create(deployment({ name: 'new', replicas: 2 }));
+    await scene.workload().toEqual([3, undefined]);
+
+    await scene.stop();
+    await scene.patch('ScalingSchedule', 'plan', { spec: { timeZone: 'Asia/Tokyo' } });
+    await scene.start();
+    await scene.status('ScalingSchedule', 'plan').toMatchObject({ targets: 2 });
+    expect((await scene.get('Deployment', 'new')).metadata.generation).toBe(1);
+
+    await scene.patch('ScalingSchedule', 'plan', { spec: { wakeOn: null } });
+    await scene.workload('new').toEqual([0, '2']);
+    await expect.poll(scene.record).toBeUndefined();
+  });
+
+  it('shows a team the wake through its report alone', async () => {
+    const scene = await useWakeScene(plane);
+    const { namespace, client, clock } = scene;
+    const ops = await freshNamespace(plane);
+    const plan = asleep(ON_DEPLOY, { targets: [{ kind: 'Deployment', name: 'web', namespace }] });
+    await scene.create(deployment({ replicas: 3 }), { ...plan, metadata: { name: 'plan', namespace: ops } });
+    await scene.start({ namespaces: [namespace, ops], adminNamespaces: [ops] });
+    await scene.workload().toEqual([0, '3']);
+    await scene.patch('Deployment', 'web', newTemplate('2'));
+    await scene.workload().toEqual([3, undefined]);
+
+    const ref = { type: DEPLOYMENT, namespace, name: 'web' };
+    const { model: whole } = await listCluster(client, { now: clock.now(), namespace });
+    const { wake } = decide(whole.observe(ref), clock.now());
+    expect(wake).toMatchObject({ cause: 'deploy', subject: 'Deployment/web', until: clock.now() + 30 * 60_000 });
+    const byReport = async () => {
+      const model = new ClusterModel();
+      model.setObject(whole.objects.get(ref)!);
+      applyReport(model, await readReport(client, namespace, clock.now()));
+      return decide(model.observe(ref), clock.now()).wake;
+    };
+    await expect.poll(byReport).toEqual(wake);
+  });
+});
+
+describe('wakeOn.request', () => {
+  it('joins before the last pod goes, wakes in stage order, leaves, and rejoins to extend', async () => {
+    const scene = await useWakeScene(plane);
+    const database = deployment({ name: 'db', labels: { 'tidewheel.dev/stage': 'first' } });
+    await scene.create(deployment({ replicas: 3 }), database, service(), asleep(ON_REQUEST));
+    await scene.start();
+    await expect.poll(async () => (await scene.record())?.spec.workloads[1].state).toBe('asleep');
+    await scene.status('ScalingSchedule', 'plan').toBeDefined();
+    expect((await scene.get('Deployment', 'web')).spec.replicas).toBe(3);
+    await scene.startWaker();
+    await scene.workload('db').toEqual([0, '1']);
+
+    const url = await scene.urlOf();
+    const probe = await fetch(url, { headers: { 'user-agent': 'kube-probe/1.34' } });
+    expect([probe.status, (await fetch(`${url}/metrics`)).status]).toEqual([200, 503]);
+    scene.pass(1);
+    const first = fetch(url).then((reply) => reply.text());
+    await scene.workload('db').toEqual([1, undefined]);
+    // The time shows that it was this request, and not a probe, that woke it.
+    expect(scene.clock.now() - Date.parse((await scene.record()).status.lastRequest.at)).toBeLessThan(1000);
+    const page = () => fetch(url, { headers: { accept: 'text/html' } }).then((reply) => reply.text());
+    await expect.poll(page).toMatch(/db <.*Starting.*web <.*Waits for its turn/s);
+    await scene.becomeReady('db');
+    await scene.workload().toEqual([3, undefined]);
+    await scene.becomeReady();
+    expect(await first).toBe('web');
+    await scene.slices().toBe(0);
+
+    scene.pass(56);
+    const before = (await scene.record()).status.lastRequest.at;
+    expect(await (await fetch(await scene.urlOf())).text()).toBe('web');
+    await scene.slices().toBe(0);
+    expect(Date.parse((await scene.record()).status.lastRequest.at) - Date.parse(before)).toBe(56 * 60_000);
+    scene.pass(60);
+    await scene.workload().toEqual([0, '3']);
+    await scene.slices().toBe(1);
+
+    // No request could wake it now, so callers should be refused and not held.
+    await scene.patch('Deployment', 'web', { metadata: { labels: { 'tidewheel.dev/override': 'frozen' } } });
+    await scene.slices().toBe(0);
+  });
+
+  it('sleeps without a waker after a bounded wait, and says why', async () => {
+    const scene = await useWakeScene(plane);
+    await scene.create(deployment({ replicas: 3 }), service(), asleep(ON_REQUEST));
+    await scene.start();
+    await expect.poll(scene.record).toBeDefined();
+    await scene.status('ScalingSchedule', 'plan').toBeDefined();
+    scene.pass(0.5);
+    await scene.workload().toEqual([0, '3']);
+    await scene.status('ScalingSchedule', 'plan').toMatchObject(notReady('WakerUnavailable', /waker\.enabled/));
+
+    const broken = await scene.startWaker({ addresses: ['2001:db8::1'] });
+    await scene.status('ScalingSchedule', 'plan').toMatchObject(notReady('WakerUnavailable', /web: .*no IPv4 address/));
+    await broken.stop();
+    const waker = await scene.startWaker();
+    await scene.status('ScalingSchedule', 'plan').toMatchObject({ ready: { status: 'True' } });
+    await waker.stop();
+    await scene.slices().toBe(0);
+    expect((await scene.record()).status.observedGeneration).toBeUndefined();
+  });
+
+  it('bounds the wait while the operator is down, and restore leaves nothing', async () => {
+    const scene = await useWakeScene(plane);
+    await scene.create(deployment({ replicas: 3 }), service(), asleep(ON_REQUEST));
+    await Promise.all([scene.start(), scene.startWaker({ holdTimeoutMs: 50 })]);
+    await scene.workload().toEqual([0, '3']);
+    await scene.stop();
+    const url = await scene.urlOf();
+    expect((await fetch(url)).status).toBe(503);
+    await expect.poll(async () => (await scene.record()).status.lastRequest).toBeDefined();
+    scene.pass(1);
+    expect(await (await fetch(url, { headers: { accept: 'text/html' } })).text()).toContain('has not begun to wake');
+
+    const { stdout } = await tidewheel(['restore', '-n', scene.namespace], { kubeconfig: plane.kubeconfig });
+    expect(stdout).toMatch(/Removed .*EndpointSlice\/web-tidewheel-.*Removed .*WakeRecord\/plan-/s);
+    await scene.slices().toBe(0);
+  });
+
+  it('removes the slices of a waker whose pod has gone', async () => {
+    const scene = await useWakeScene(plane);
+    const { namespace, client } = scene;
+    await client.create(kinds.ServiceAccount, { metadata: { namespace, name: 'default' } }).catch(() => {});
+    const { metadata } = await client.create(kinds.Pod, {
+      metadata: { namespace, name: 'waker' },
+      spec: deployment().spec.template.spec,
+    });
+    await client.patchStatus(kinds.Pod, metadata, { conditions: [{ type: 'Ready', status: 'True' }] });
+    await scene.create(deployment({ replicas: 3 }), service(), asleep(ON_REQUEST));
+    const [, waker] = await Promise.all([scene.start(), scene.startWaker({ pod: { namespace, name: 'waker' } })]);
+    await scene.workload().toEqual([0, '3']);
+
+    // Without its watches the waker writes nothing more, as if it had been killed.
+    waker.cache.stop();
+    await scene.slices().toBe(1);
+    await client.delete(kinds.Pod, metadata, { gracePeriodSeconds: 0 });
+    await expect.poll(() => scene.pass(0.05) ?? scene.logs.join('')).toContain('a waker that has gone');
+    await scene.slices().toBe(0);
+    await expect.poll(async () => (await scene.record()).status.observedGeneration).toBeUndefined();
+  });
+
+  it('takes from a record neither another schedule’s name nor text that is no name', async () => {
+    const scene = await useWakeScene(plane);
+    const { namespace, client, clock } = scene;
+    await scene.create(deployment({ replicas: 3 }), asleep(ON_DEPLOY));
+    const lastDeploy = { at: new Date(clock.now()).toISOString(), subject: 'Deployment/web' };
+    const spec = { schedule: `ScalingSchedule/${namespace}/plan`, workloads: [], lastDeploy };
+    const { metadata } = await client.create(WakeRecord, { metadata: { namespace, name: 'forged' }, spec });
+    await scene.start();
+    await scene.workload().toEqual([0, '3']);
+    const lastRequest = { ...lastDeploy, subject: '\x1b[2J' };
+    await expect(client.patchStatus(WakeRecord, metadata, { lastRequest })).rejects.toThrow(/subject/);
+  });
+});
