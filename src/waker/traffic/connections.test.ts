@@ -88,15 +88,17 @@ it('holds a large POST without reading it, and passes it on whole, past a pod th
   await expect.poll(() => waker.connections.size).toBe(0);
 });
 
-it('passes a chunked body, and answers a caller that has closed its own half', async () => {
+it('passes a chunked body, and nothing from a caller that has given up', async () => {
   const waker = useWaker();
   const web = await waker.service('shop/web', true);
-  const caller = web
-    .open('POST / HTTP/1.1\r\nHost: web\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n')
-    .end();
+  const post = 'POST / HTTP/1.1\r\nHost: web\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n';
+  const [patient, impatient] = [web.open(post), web.open(post)];
+  await waker.held().toBe(2);
+  impatient.end();
   await waker.held().toBe(1);
   web.ready(await listen(echoOverHttp()));
-  expect(await replyTo(caller)).toMatch(/^HTTP\/1.1 200 .*"body":"hi"/s);
+  expect(await replyTo(patient)).toMatch(/^HTTP\/1.1 200 .*"body":"hi"/s);
+  expect(waker.outcomes).toEqual(['abandoned', 'passed']);
 });
 
 it('passes bytes both ways on another port, with each half-close', async () => {

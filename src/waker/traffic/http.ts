@@ -19,7 +19,8 @@ interface Caller {
 
 /**
  * Serves the HTTP ports. A connection carries one request and is then closed, so a proxy's pool of connections leaves
- * the waker as soon as the Service has pods of its own.
+ * the waker as soon as the Service has pods of its own. A caller that closes its own half has given up, as in nginx, so
+ * a request that it has since sent again is not passed on twice.
  */
 export class HttpPorts {
   readonly #server: Server;
@@ -40,8 +41,6 @@ export class HttpPorts {
         const status = error.code === 'HPE_HEADER_OVERFLOW' ? '431 Request Header Fields Too Large' : '400 Bad Request';
         this.#refuseHead(socket, status);
       });
-    // Otherwise Node drops a caller that has sent its request and then closed its own half, as netcat does.
-    Object.assign(this.#server, { httpAllowHalfOpen: true });
   }
 
   accept(socket: Socket, backend: Backend): void {
