@@ -117,14 +117,18 @@ describe('wakeOn.request', () => {
     expect(scene.clock.now() - Date.parse((await scene.record()).status.lastRequest.at)).toBeLessThan(1000);
     const page = () => fetch(url, { headers: { accept: 'text/html' } }).then((reply) => reply.text());
     await expect.poll(page).toMatch(/db <.*Starting.*web <.*Waits for its turn/s);
+    const failure = { type: 'ReplicaFailure', status: 'True', message: 'exceeded quota: small' };
+    const status = { observedGeneration: 1, conditions: [failure] };
+    await scene.client.patchStatus(kinds.Deployment, { namespace: scene.namespace, name: 'db' }, status);
+    await expect.poll(() => scene.pass(0.05) ?? page()).toMatch(/trouble waking.*A quota refuses its pods/s);
     await scene.becomeReady('db');
     await scene.workload().toEqual([3, undefined]);
     await scene.becomeReady();
     expect(await first).toBe('web');
     await scene.slices().toBe(0);
 
-    scene.pass(56);
     const before = (await scene.record()).status.lastRequest.at;
+    scene.clock.set(new Date(Date.parse(before) + 56 * 60_000).toISOString());
     expect(await (await fetch(await scene.urlOf())).text()).toBe('web');
     await scene.slices().toBe(0);
     expect(Date.parse((await scene.record()).status.lastRequest.at) - Date.parse(before)).toBe(56 * 60_000);

@@ -66,7 +66,10 @@ export function waitingPage({ namespace, service, workloads, isStalled }: Progre
   const rows = workloads
     .map((workload) => ({ ...workload, ...statusOf(workload) }))
     .sort((a, b) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone));
-  let [title, lead] = [`Waking ${namespace}`, `It was asleep. This page becomes ${service} as soon as that is ready.`];
+  let [title, lead] = [
+    `Waking ${namespace}`,
+    `It was asleep. This page will load “${service}” as soon as it is ready.`,
+  ];
   if (isStalled) {
     title = `${namespace} has not begun to wake`;
     lead = 'Your request is recorded, but Tidewheel’s operator has not acted on it. Tell whoever runs this cluster.';

@@ -66,7 +66,7 @@ export class WakeController {
     });
   }
 
-  /** It is called for every target, so it is quick where no schedule has `wakeOn`. */
+  /** It is called for every target, so it is quick while no schedule has `wakeOn`. */
   enqueue(namespace: string): void {
     const { schedules, wakeRecords } = this.#io.model;
     if (schedules.rules.hasWakeOn || this.#lags.has(namespace) || wakeRecords.in(namespace).length > 0)

@@ -1,6 +1,6 @@
 import type { Manager } from '../../../runtime/index.js';
 import type { ClusterWatch, ModelListener } from '../../cluster/index.js';
-import type { Problem } from '../../engine/index.js';
+import type { Problem, TargetRef } from '../../engine/index.js';
 import type { ReadinessController } from '../readiness-controller.js';
 import { WakeController } from './controller.js';
 import { StaleSliceController } from './stale-slices.js';
@@ -40,6 +40,8 @@ export function addWaking(manager: Manager, watch: ClusterWatch, namespaces: rea
     enqueue: (namespace) => wakes.enqueue(namespace),
     lead(listener, readiness): void {
       others = { listener, readiness };
+      const onPodsChanged = ({ namespace }: TargetRef): void => wakes.enqueue(namespace);
+      watch.listen({ onTargetChanged: () => {}, onScheduleChanged: () => {}, onPodsChanged });
       watch.wakeRecords.onChange(() => staleSlices.watch());
     },
   };

@@ -1,7 +1,7 @@
 // What one schedule's WakeRecord should say, and how a deploy is noticed.
 
 import type { ClusterModel } from '../../cluster/index.js';
-import { decide, type ObservedObject, type ObservedTarget, type Schedule } from '../../engine/index.js';
+import { decide, type ObservedObject, type ObservedTarget, replicasOf, type Schedule } from '../../engine/index.js';
 import type { PodClient } from '../../readiness/index.js';
 import type { RecordedWorkload, WakeRecord } from '../../schedules/index.js';
 import { formatInstant, type Instant, SECOND } from '../../time/index.js';
@@ -12,6 +12,9 @@ import { type Details, identityOf, outlookForRequests, readDetails, sleepsUnder 
 export const MAX_WORKLOADS = 2000;
 /** The cause of a slow start is found by another controller, and looked up this often. */
 const CAUSE_POLL = 2 * SECOND;
+/** A cause takes reads of pods. So only this many are looked for, and only once a caller has waited for a while. */
+const MAX_CAUSES = 3;
+const CAUSES_AFTER = 10 * SECOND;
 
 export interface RecordIO {
   readonly model: ClusterModel;
@@ -47,6 +50,8 @@ export async function wantedSpec(
   const workloads: RecordedWorkload[] = [];
   let lastDeploy = deployLength === undefined ? undefined : stored?.spec.lastDeploy;
   let until = Infinity;
+  let causesLeft = MAX_CAUSES;
+  const calledAt = Date.parse(`${stored?.status?.lastRequest?.at}`);
 
   for (const target of targets.slice(0, MAX_WORKLOADS)) {
     const { workload } = target;
@@ -71,7 +76,10 @@ export async function wantedSpec(
     }
     const { until: changesAt, ...outlook } = outlookForRequests(target, schedule, known?.state, now);
     const isStarting = outlook.state === 'starting';
-    const cause = isStarting ? causeOfSlowStart(workload, io) : undefined;
+    const waitsForStage = isStarting && replicasOf(workload.size) === 0;
+    const isWatched = isStarting && !waitsForStage && now < calledAt + requestLength && causesLeft-- > 0;
+    const isSlow = isWatched && now >= calledAt + CAUSES_AFTER;
+    const cause = waitsForStage ? 'WaitingForStage' : isSlow ? causeOfSlowStart(workload, io) : undefined;
     workloads.push({
       ...identity,
       podLabels: details.podLabels,
@@ -79,7 +87,7 @@ export async function wantedSpec(
       ...outlook,
       cause,
     });
-    until = Math.min(until, changesAt, isStarting ? now + CAUSE_POLL : Infinity);
+    until = Math.min(until, changesAt, isWatched ? Math.max(now + CAUSE_POLL, calledAt + CAUSES_AFTER) : Infinity);
   }
 
   const request =
@@ -91,8 +99,6 @@ export async function wantedSpec(
 
 /** Only the reason is recorded. The waiting page shows it to anyone, and the details name images and nodes. */
 function causeOfSlowStart(workload: ObservedObject, { causeOf }: RecordIO): string | undefined {
-  const { size } = workload;
-  if (size.type === 'replicas' && size.replicas === 0) return 'WaitingForStage';
   const reason = causeOf(workload)?.reason;
   return reason === 'PodsNotReady' ? undefined : reason;
 }

@@ -72,7 +72,10 @@ export class StaleSliceController {
 function isServing(pod: Pod, now: Instant): boolean {
   if (conditionOf(pod, 'Ready')?.status === 'True') return true;
   const container = pod.status?.containerStatuses?.find(({ name }) => name === 'waker');
-  return Date.parse(`${container?.state?.running?.startedAt}`) + STARTUP > now;
+  // A new pod's status may not yet show that its container runs.
+  const isNew = !container?.restartCount && !container?.state?.terminated;
+  const startedAt = container?.state?.running?.startedAt ?? (isNew ? pod.metadata.creationTimestamp : undefined);
+  return Date.parse(`${startedAt}`) + STARTUP > now;
 }
 
 function unlessChanged(error: unknown): void {
