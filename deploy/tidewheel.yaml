@@ -2229,7 +2229,7 @@ spec:
           - DELETE
   matchConditions:
     - name: our-account
-      expression: request.userInfo.username in ['system:serviceaccount:tidewheel:tidewheel', 'system:serviceaccount:tidewheel:tidewheel-uninstall', 'system:serviceaccount:tidewheel:tidewheel-waker']
+      expression: request.userInfo.username in ['system:serviceaccount:tidewheel:tidewheel', 'system:serviceaccount:tidewheel:tidewheel-waker']
   validations:
     - expression: "[dyn(object), dyn(oldObject)].all(slice, slice == null || slice.metadata.?labels[?'endpointslice.kubernetes.io/managed-by'].orValue('') == 'waker.tidewheel.dev')"
       message: Tidewheel may write only the waker's own EndpointSlices

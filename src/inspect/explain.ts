@@ -32,6 +32,7 @@ import {
   lacksCalendar,
   lacksLocalObjects,
   mayHaveUnseenSchedule,
+  noteOnUnseenWakes,
   obstaclesOf,
   reportedProblemsOf,
 } from './unknown.js';
@@ -170,6 +171,7 @@ function* notesOn({ model }: Snapshot, observed: ObservedTarget): Iterable<strin
     if (object !== autoscaler && isExcluded(object))
       yield `Selectors skip it, because the ${name} has the label ${EXCLUDE_LABEL}.`;
   }
+  for (const schedule of observed.schedules) yield* noteOnUnseenWakes(model, schedule, ref.namespace);
   const badStage = badStageIn(workload) ?? badStageIn(autoscaler);
   if (badStage) yield describeProblem(badStage);
   // These notes say why a schedule that seems meant for the target does not reach it.

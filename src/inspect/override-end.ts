@@ -73,9 +73,12 @@ function isBelowOriginal({ desired, originals }: Decision): boolean {
   return !covers(desired?.size, undefined, originals);
 }
 
-/** A cron run on a held target changes only its original, so it is no reason to end an override. */
+/**
+ * A cron run on a held target changes only its original, so it is no reason to end an override. Nor is the end of a
+ * wake on demand.
+ */
 function withWindowsOnly(target: ObservedTarget): ObservedTarget {
-  return { ...target, schedules: target.schedules.filter(({ windows }) => windows.length > 0) };
+  return { ...target, wakes: undefined, schedules: target.schedules.filter(({ windows }) => windows.length > 0) };
 }
 
 /**

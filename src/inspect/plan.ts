@@ -16,7 +16,14 @@ import { describeProblem, describeReason, describeWake, nameOfHold } from '../sc
 import { DAY, HOUR, type Instant, type Zone } from '../scaling/time/index.js';
 import { describeNote } from './notes.js';
 import type { Snapshot } from './snapshot.js';
-import { isHeldFromOutside, isUnreadable, lacksLocalSchedules, obstaclesOf, reportedProblemsOf } from './unknown.js';
+import {
+  isHeldFromOutside,
+  isUnreadable,
+  lacksLocalSchedules,
+  noteOnUnseenWakes,
+  obstaclesOf,
+  reportedProblemsOf,
+} from './unknown.js';
 
 /** A cron run, or a change of the desired size. */
 export interface PlanEntry {
@@ -186,6 +193,7 @@ function* scheduleNotes(snapshot: Snapshot, { to, namespace }: PlanOptions): Ite
     }
     if (problem && !lacksItsCalendar(schedule))
       yield `${key} ${schedule.wakeTo ? 'is invalid' : 'asks for nothing'}: ${describeProblem(problem)}`;
+    yield* noteOnUnseenWakes(snapshot.model, schedule, namespace);
     if (state === 'suspended') yield `${key} is suspended, and asks for nothing.`;
     if (calendar && (calendar.expiresAt ?? Infinity) < to) {
       yield `Calendar ${calendar.name} runs out before the plan ends. Add the later holidays, and move validUntil.`;

@@ -46,6 +46,16 @@ export function lacksNamespaceLabels(model: ClusterModel, name: string): boolean
   return rules.some((rule) => typeof rule.namespace !== 'string');
 }
 
+/** Set if the schedule may have woken its targets on demand, and the user cannot see that. */
+export function noteOnUnseenWakes(
+  model: ClusterModel,
+  { key, wakeOn, fromReport }: Schedule,
+  namespace?: string,
+): string[] {
+  const isUnseen = wakeOn && !fromReport && hidesObjects(model.access('WakeRecord', namespace));
+  return isUnseen ? [`You may not list wakerecords, so it is unknown whether ${key} has woken on demand.`] : [];
+}
+
 /** The problems in the namespace's report. Some of them only the operator can know, such as a refused write. */
 export function reportedProblemsOf({ report }: ClusterModel, { key }: Schedule): ReportedProblem[] {
   return report?.status.problems?.filter(({ schedule }) => schedule === key) ?? [];

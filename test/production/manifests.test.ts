@@ -45,9 +45,11 @@ test('no role has a wildcard, Secrets, or a right to create or delete a workload
   const resourcesWith = (verb: string) => new Set(rules.flatMap((r) => (r.verbs.includes(verb) ? r.resources : [])));
 
   expect(JSON.stringify(rules)).not.toMatch(/\*|secrets|configmaps|deletecollection/);
-  expect(resourcesWith('delete')).toEqual(new Set(['leases', 'scalingreports']));
-  expect(resourcesWith('create')).toEqual(new Set(['events', 'leases', 'pods/binding', 'scalingreports']));
-  expect(resourcesWith('update')).toEqual(new Set(['leases', 'scalingreports']));
+  expect(resourcesWith('delete')).toEqual(new Set(['endpointslices', 'leases', 'scalingreports', 'wakerecords']));
+  expect(resourcesWith('create')).toEqual(
+    new Set(['events', 'leases', 'pods/binding', 'scalingreports', 'wakerecords']),
+  );
+  expect(resourcesWith('update')).toEqual(new Set(['leases', 'scalingreports', 'wakerecords']));
 });
 
 test('the view role may read reports, and the edit role may not write them', async () => {
@@ -73,7 +75,7 @@ test('the admission policies cover every kind of which an account may patch the 
 });
 
 test.each([
-  [['--kube-version=1.30.0'], 2],
+  [['--kube-version=1.30.0'], 3],
   [['--kube-version=1.29.4'], 0],
   [['--kube-version=1.34.3', '--api-versions=apps/v1/Deployment'], 0],
 ])('rendered with %j, it has %i policies', async (flags, count) => {
@@ -89,7 +91,7 @@ test.each([
   const objects = await render({}, `--kube-version=${version}`, CLUSTER);
 
   expect(named(objects, 'PodDisruptionBudget')).toMatchObject([{ apiVersion: budgetVersion }]);
-  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(6);
+  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(7);
   expect(JSON.stringify(objects).includes('seccompProfile')).toBe(seccomp);
   expect(JSON.stringify(objects).includes('x-kubernetes-validations')).toBe(celRules);
 });

@@ -8,6 +8,7 @@ import { EndpointSlice, WAKER_SLICES, WakeRecord } from '../../src/scaling/sched
 import type { ControlPlane } from '../../src/testing/index.js';
 import { addWaker } from '../../src/waker/index.js';
 import { schedule, useScene } from '../operator/scene.js';
+import { deployment } from '../support/index.js';
 
 export const asleep = (wakeOn: object, spec: object = {}) =>
   schedule({
@@ -57,6 +58,11 @@ export async function useWakeScene(plane: ControlPlane) {
       onTestFinished(() => manager.stop());
       await manager.start();
       return manager;
+    },
+
+    async createPod(name: string, labels: Record<string, string>, status: object) {
+      const draft = { metadata: { namespace, name, labels }, spec: deployment().spec.template.spec };
+      return client.patchStatus(kinds.Pod, (await client.create(kinds.Pod, draft)).metadata, status);
     },
 
     /** Where kube-proxy would send a caller of the Service, by the waker's slice. */

@@ -1,4 +1,7 @@
+import { once } from 'node:events';
+import { get } from 'node:http';
 import { describe, expect, it } from 'vitest';
+import { explain } from '../../src/inspect/index.js';
 import { kinds } from '../../src/kube/index.js';
 import { applyReport, ClusterModel, listCluster, readReport } from '../../src/scaling/cluster/index.js';
 import { DEPLOYMENT } from '../../src/scaling/drivers/index.js';
@@ -84,7 +87,11 @@ describe('wakeOn.deploy', () => {
     const ref = { type: DEPLOYMENT, namespace, name: 'web' };
     const { model: whole } = await listCluster(client, { now: clock.now(), namespace });
     const { wake } = decide(whole.observe(ref), clock.now());
-    expect(wake).toMatchObject({ cause: 'deploy', subject: 'Deployment/web', until: clock.now() + 30 * 60_000 });
+    expect(wake).toMatchObject({
+      cause: 'deploy',
+      subject: 'Deployment/web',
+      until: clock.now() - (clock.now() % 1000) + 30 * 60_000,
+    });
     const byReport = async () => {
       const model = new ClusterModel();
       model.setObject(whole.objects.get(ref)!);
@@ -92,6 +99,11 @@ describe('wakeOn.deploy', () => {
       return decide(model.observe(ref), clock.now()).wake;
     };
     await expect.poll(byReport).toEqual(wake);
+
+    const explained = () => explain({ model: whole, notes: [] }, ref, clock.now());
+    expect(explained().reason).toMatch(/^After a deploy of Deployment\/web, \S+ keeps it awake until /);
+    whole.setAccess('WakeRecord', new Map([['', new Error('forbidden')]]));
+    expect(explained().notes).toContainEqual(expect.stringContaining('You may not list wakerecords'));
   });
 });
 
@@ -168,8 +180,14 @@ describe('wakeOn.request', () => {
     await scene.workload().toEqual([0, '3']);
     await scene.stop();
     const url = await scene.urlOf();
+    // A pod of the sleeping workload calls first. Had that counted, the next call would not have been recorded.
+    const own = await scene.createPod('web-1', { app: 'web' }, { podIP: '127.0.0.2' });
+    const [reply] = await once(get(url, { localAddress: own.status!.podIP, agent: false }), 'response');
+    expect(reply.resume().statusCode).toBe(503);
+    scene.pass(1);
     expect((await fetch(url)).status).toBe(503);
-    await expect.poll(async () => (await scene.record()).status.lastRequest).toBeDefined();
+    const age = async () => scene.clock.now() - Date.parse((await scene.record()).status.lastRequest?.at);
+    await expect.poll(age).toBeLessThan(1000);
     scene.pass(1);
     expect(await (await fetch(url, { headers: { accept: 'text/html' } })).text()).toContain('has not begun to wake');
 
@@ -181,12 +199,7 @@ describe('wakeOn.request', () => {
   it('removes the slices of a waker whose pod has gone', async () => {
     const scene = await useWakeScene(plane);
     const { namespace, client } = scene;
-    await client.create(kinds.ServiceAccount, { metadata: { namespace, name: 'default' } }).catch(() => {});
-    const { metadata } = await client.create(kinds.Pod, {
-      metadata: { namespace, name: 'waker' },
-      spec: deployment().spec.template.spec,
-    });
-    await client.patchStatus(kinds.Pod, metadata, { conditions: [{ type: 'Ready', status: 'True' }] });
+    const { metadata } = await scene.createPod('waker', {}, { conditions: [{ type: 'Ready', status: 'True' }] });
     await scene.create(deployment({ replicas: 3 }), service(), asleep(ON_REQUEST));
     const [, waker] = await Promise.all([scene.start(), scene.startWaker({ pod: { namespace, name: 'waker' } })]);
     await scene.workload().toEqual([0, '3']);

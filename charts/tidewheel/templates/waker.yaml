@@ -94,9 +94,11 @@ request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([''])[
 
 {{- $name := print (include "tidewheel.qualified" .) "-waker" }}
 {{- $account := "tidewheel-waker" }}
+{{- $accounts := list "tidewheel" $account }}
+{{- if include "tidewheel.hasUninstallHook" . }}{{ $accounts = append $accounts "tidewheel-uninstall" }}{{ end }}
 {{- /* The operator removes a dead waker's slices, also after the waker has been switched off. So these two always stay. */}}
 {{- include "tidewheel.slicePolicy" (dict "root" . "name" (print (include "tidewheel.qualified" .) "-slices")
-  "accounts" (list "tidewheel" "tidewheel-uninstall" $account) "operations" (list "CREATE" "UPDATE" "DELETE")
+  "accounts" $accounts "operations" (list "CREATE" "UPDATE" "DELETE")
   "validations" (include "tidewheel.onlyWakersSlices" .)) }}
 {{- include "tidewheel.grant" (dict "root" . "name" "tidewheel-waker-pods" "account" "tidewheel" "namespaces" (list .Release.Namespace)
   "rules" "- {apiGroups: [''], resources: [pods], verbs: [list]}") }}

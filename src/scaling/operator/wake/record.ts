@@ -68,7 +68,7 @@ export async function wantedSpec(
     const isCreated = createdAt > scheduleCreatedAt && createdAt > now - (deployLength ?? 0);
     const isDeployed = deployLength !== undefined && (known ? isChanged : isCreated);
     if (isDeployed && sleepsUnder(schedule, decide({ ...target, wakes: undefined }, now)))
-      lastDeploy = { at: formatInstant(now), subject: `${identity.kind}/${identity.name}` };
+      lastDeploy = { at: formatInstant(now - (now % SECOND)), subject: `${identity.kind}/${identity.name}` };
 
     if (requestLength === undefined) {
       workloads.push(identity);

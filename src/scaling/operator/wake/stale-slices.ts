@@ -24,6 +24,8 @@ export class StaleSliceController {
   readonly #manager: Manager;
   readonly #namespaces: readonly string[] | undefined;
   readonly #queue: Controller;
+  /** The pods whose next check is due already. */
+  readonly #polled = new Set<string>();
   #slices: Watched<EndpointSlice, WakerSlice> | undefined;
 
   constructor(manager: Manager, namespaces: readonly string[] | undefined) {
@@ -41,15 +43,24 @@ export class StaleSliceController {
         const pod = ref?.name && keyOf({ namespace: ref.namespace, name: ref.name });
         return { namespace, name, uid, resourceVersion, pod, record: ownerReferences?.[0]?.name };
       },
-      onChange: ({ type, object: { pod } }) => type !== 'delete' && pod && this.#queue.enqueue(pod),
+      onChange: ({ type, object: { pod } }) => type !== 'delete' && pod && this.#poll(pod),
       onStatus: () => {},
     });
+  }
+
+  /** A pod's status lags behind a restart. If each new slice caused a check, we would fight a live waker until then. */
+  #poll(pod: string): void {
+    if (!this.#polled.has(pod)) this.#queue.enqueue(pod);
+    this.#polled.add(pod);
   }
 
   async #reconcile(key: string): Promise<Requeue> {
     const { client, clock } = this.#manager;
     const slices = this.#slices?.list().filter(({ pod }) => pod === key) ?? [];
-    if (slices.length === 0) return {};
+    if (slices.length === 0) {
+      this.#polled.delete(key);
+      return {};
+    }
     const { namespace, name } = refOf(key);
     const [pod] = await client.list(kinds.Pod, { namespace, fieldSelector: `metadata.name=${name}` });
     if (pod && isServing(pod, clock.now())) return { requeueAfter: POLL };
