@@ -52,6 +52,22 @@ test('no role has a wildcard, Secrets, or a right to create or delete a workload
   expect(resourcesWith('update')).toEqual(new Set(['leases', 'scalingreports', 'wakerecords']));
 });
 
+test('the waker is off by default, and its account writes only slices and the status of WakeRecords', async () => {
+  const ofWaker = (objects: any[]) => objects.filter(({ metadata }) => metadata.name.endsWith('-waker'));
+  expect(ofWaker(await render({}))).toEqual([]);
+
+  const objects = ofWaker(await render({ waker: { enabled: true }, namespaces: ['shop'], adminNamespaces: ['shop'] }));
+  expect(rightsIn(named(objects, 'Role')).filter((right) => !/^(list|watch) /.test(right))).toEqual([
+    'create discovery.k8s.io/endpointslices',
+    'delete discovery.k8s.io/endpointslices',
+    'patch tidewheel.dev/wakerecords/status',
+    'update discovery.k8s.io/endpointslices',
+  ]);
+  const [{ spec }] = named(objects, 'Deployment');
+  expect([spec.replicas, named(objects, 'ClusterRole')]).toEqual([2, []]);
+  expect(spec.template.spec.containers[0].args.join(' ')).toMatch(/^waker (?!.*(admin|leader)).*--namespaces=shop/);
+});
+
 test('the view role may read reports, and the edit role may not write them', async () => {
   const roles = (await render({}, CLUSTER)).filter(({ metadata }) => /-(view|edit)$/.test(metadata.name));
   const rules = roles.flatMap((role) => role.rules).filter(({ resources }) => resources.includes('scalingreports'));
