@@ -45,11 +45,13 @@ test('no role has a wildcard, Secrets, or a right to create or delete a workload
   const resourcesWith = (verb: string) => new Set(rules.flatMap((r) => (r.verbs.includes(verb) ? r.resources : [])));
 
   expect(JSON.stringify(rules)).not.toMatch(/\*|secrets|configmaps|deletecollection/);
-  expect(resourcesWith('delete')).toEqual(new Set(['endpointslices', 'leases', 'scalingreports', 'wakerecords']));
-  expect(resourcesWith('create')).toEqual(
-    new Set(['events', 'leases', 'pods/binding', 'scalingreports', 'wakerecords']),
+  expect(resourcesWith('delete')).toEqual(
+    new Set(['endpointslices', 'leases', 'savingsrecords', 'scalingreports', 'wakerecords']),
   );
-  expect(resourcesWith('update')).toEqual(new Set(['leases', 'scalingreports', 'wakerecords']));
+  expect(resourcesWith('create')).toEqual(
+    new Set(['events', 'leases', 'pods/binding', 'savingsrecords', 'scalingreports', 'wakerecords']),
+  );
+  expect(resourcesWith('update')).toEqual(new Set(['leases', 'savingsrecords', 'scalingreports', 'wakerecords']));
 });
 
 test('the waker is off by default, and its account writes only slices and the status of WakeRecords', async () => {
@@ -73,6 +75,26 @@ test('the view role may read reports, and the edit role may not write them', asy
   const rules = roles.flatMap((role) => role.rules).filter(({ resources }) => resources.includes('scalingreports'));
 
   expect(rules.map(({ verbs }) => verbs)).toEqual([['get', 'list', 'watch']]);
+});
+
+test.each([
+  [{}, '--savings-labels=team', ['tidewheel']],
+  [
+    { savings: { labels: ['a', 'b.io/c'], readers: ['finance'] } },
+    '--savings-labels=a,b.io/c',
+    ['tidewheel', 'finance'],
+  ],
+  [{ namespaces: ['shop'], rbac: { clusterRead: false } }, '--no-savings', []],
+  [{ dryRun: true }, '--no-savings', []],
+])('with the values %j the operator gets %s, and the records are open to %j', async (values, flag, subjects) => {
+  const objects = await render(values);
+  const roles = named(objects, 'ClusterRole').filter(({ rules }) => JSON.stringify(rules).includes('savingsrecords'));
+  const bindings = roles.map(({ metadata }) =>
+    named(objects, 'ClusterRoleBinding').find(({ roleRef }) => roleRef.name === metadata.name),
+  );
+
+  expect(named(objects, 'Deployment')[0].spec.template.spec.containers[0].args).toContain(flag);
+  expect(bindings.map((binding) => binding.subjects[0].name)).toEqual(subjects);
 });
 
 test('the admission policies cover every kind of which an account may patch the whole object', async () => {
@@ -107,7 +129,7 @@ test.each([
   const objects = await render({}, `--kube-version=${version}`, CLUSTER);
 
   expect(named(objects, 'PodDisruptionBudget')).toMatchObject([{ apiVersion: budgetVersion }]);
-  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(7);
+  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(8);
   expect(JSON.stringify(objects).includes('seccompProfile')).toBe(seccomp);
   expect(JSON.stringify(objects).includes('x-kubernetes-validations')).toBe(celRules);
 });

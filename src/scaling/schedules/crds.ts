@@ -3,6 +3,7 @@ import { crdOf } from '../../runtime/index.js';
 import { Calendar } from './calendar/schema.js';
 import { SCHEDULE_KINDS } from './kinds.js';
 import { reportCrd } from './report/schema.js';
+import { savingsRecordCrd } from './savings-record/schema.js';
 import { TargetKind } from './target-kind/schema.js';
 import { strictCrdOf } from './validation/strict-crd.js';
 import { WakeRecord } from './wake-record/schema.js';
@@ -13,6 +14,7 @@ export function scalingCrds(): Draft<CustomResourceDefinition>[] {
     ...[...Object.values(SCHEDULE_KINDS), Calendar].map(strictCrdOf),
     crdOf(TargetKind),
     reportCrd(),
+    savingsRecordCrd(),
     crdOf(WakeRecord),
   ];
 }
