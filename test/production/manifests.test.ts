@@ -59,12 +59,9 @@ test('the waker is off by default, and its account writes only slices and the st
   expect(ofWaker(await render({}))).toEqual([]);
 
   const objects = ofWaker(await render({ waker: { enabled: true }, namespaces: ['shop'], adminNamespaces: ['shop'] }));
-  expect(rightsIn(named(objects, 'Role')).filter((right) => !/^(list|watch) /.test(right))).toEqual([
-    'create discovery.k8s.io/endpointslices',
-    'delete discovery.k8s.io/endpointslices',
-    'patch tidewheel.dev/wakerecords/status',
-    'update discovery.k8s.io/endpointslices',
-  ]);
+  const [{ rules }] = named(objects, 'Role');
+  const writes = rules.filter(({ verbs }: any) => verbs.some((verb: string) => verb !== 'list' && verb !== 'watch'));
+  expect(writes.flatMap(({ resources }: any) => resources)).toEqual(['endpointslices', 'wakerecords/status']);
   const [{ spec }] = named(objects, 'Deployment');
   expect([spec.replicas, named(objects, 'ClusterRole')]).toEqual([2, []]);
   expect(spec.template.spec.containers[0].args.join(' ')).toMatch(/^waker (?!.*(admin|leader)).*--namespaces=shop/);

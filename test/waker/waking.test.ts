@@ -68,6 +68,10 @@ describe('wakeOn.deploy', () => {
     await scene.status('ScalingSchedule', 'plan').toMatchObject({ targets: 2 });
     expect((await scene.get('Deployment', 'new')).metadata.generation).toBe(1);
 
+    const { metadata } = await scene.record();
+    await scene.client.delete(WakeRecord, metadata);
+    await expect.poll(async () => (await scene.record())?.metadata.uid ?? metadata.uid).not.toBe(metadata.uid);
+
     await scene.patch('ScalingSchedule', 'plan', { spec: { wakeOn: null } });
     await scene.workload('new').toEqual([0, '2']);
     await expect.poll(scene.record).toBeUndefined();

@@ -286,9 +286,9 @@ export class ClusterModel {
 
   /** Stores the record with this name or, with `undefined`, removes it. */
   setWakeRecord({ namespace = '', name }: ObjectRef, record: WakeRecord | undefined, listener?: ModelListener): void {
-    const changesWakes = this.#wakeRecords.set(namespace, name, record);
+    const affectsTargets = this.#wakeRecords.set(namespace, name, record);
     listener?.onNamespaceChanged?.(namespace);
-    if (!listener || !changesWakes) return;
+    if (!listener || !affectsTargets) return;
     for (const object of this.#objects.list({ namespace })) notify(affectedBy(this.#view, object), listener);
   }
 

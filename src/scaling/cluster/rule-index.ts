@@ -22,11 +22,6 @@ export class RuleIndex {
   /** The same keys, by the other namespace, or under `ANY` for a namespace selector. */
   readonly #outwardKeysByTarget = new Multimap<string, string>();
   readonly #fallbackKeys = new Set<string>();
-  readonly #wakeOnKeys = new Set<string>();
-
-  get hasWakeOn(): boolean {
-    return this.#wakeOnKeys.size > 0;
-  }
 
   get hasFallbacks(): boolean {
     return this.#fallbackKeys.size > 0;
@@ -76,9 +71,8 @@ export class RuleIndex {
     return this.#outwardKeysByTarget.get(namespace).size + this.#outwardKeysByTarget.get(ANY).size > 0;
   }
 
-  #file(action: 'add' | 'delete', { key, namespace, targets, fallback, wakeOn }: Schedule): void {
+  #file(action: 'add' | 'delete', { key, namespace, targets, fallback }: Schedule): void {
     if (fallback) this.#fallbackKeys[action](key);
-    if (wakeOn) this.#wakeOnKeys[action](key);
     const keys = this.#keys.get(namespace) ?? new Multimap<string, string>();
     for (const rule of targets) {
       keys[action](placeOf(rule), key);

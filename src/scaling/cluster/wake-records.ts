@@ -18,7 +18,7 @@ export class WakeRecords {
     return this.#records.keys();
   }
 
-  /** Stores the record with this name or, with `undefined`, removes it. Returns whether a wake may have changed. */
+  /** Stores the record with this name or, with `undefined`, removes it. Returns whether its targets need a reconcile. */
   set(namespace: string, name: string, record: WakeRecord | undefined): boolean {
     const records = this.#records.get(namespace) ?? new Map<string, WakeRecord>();
     const before = [...records.values()].find(({ metadata }) => metadata.name === name);
@@ -27,6 +27,7 @@ export class WakeRecords {
     if (after) records.set(after.spec.schedule, after);
     if (records.size > 0) this.#records.set(namespace, records);
     else this.#records.delete(namespace);
+    if (!after) return before !== undefined;
     return JSON.stringify(wakeEventsOf(before)) !== JSON.stringify(wakeEventsOf(after));
   }
 

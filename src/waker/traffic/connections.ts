@@ -75,11 +75,7 @@ export class Connections {
   async #passBytes(socket: Socket, backend: Backend): Promise<void> {
     const address = socket.remoteAddress ?? '';
     const ask = (): void => backend.wake(address);
-    // While nothing reads the socket, it ends only if the caller has gone without sending a byte.
-    const onEnd = (): void => void socket.destroy();
-    socket.once('end', onEnd);
     const pod = await this.#room.hold(backend, socket, ask);
-    socket.off('end', onEnd);
     this.#count(typeof pod === 'string' ? pod : 'passed');
     if (typeof pod !== 'string') tunnel(socket, pod, ask);
     else if (!socket.destroyed) socket.resetAndDestroy();

@@ -46,6 +46,9 @@ export class WaitingRoom {
   async hold(backend: Backend, caller: Socket, ask: () => void): Promise<Socket | 'timed_out' | 'abandoned'> {
     const deadline = performance.now() + this.#timeoutMs;
     let askAt = 0;
+    // A socket ends only once all its bytes have been read. So one with bytes that are still to be passed on stays.
+    const onEnd = (): void => void caller.destroy();
+    caller.once('end', onEnd);
     this.#held++;
     try {
       while (!caller.destroyed) {
@@ -68,6 +71,7 @@ export class WaitingRoom {
       return 'abandoned';
     } finally {
       this.#held--;
+      caller.off('end', onEnd);
     }
   }
 

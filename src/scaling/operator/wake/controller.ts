@@ -66,18 +66,24 @@ export class WakeController {
     });
   }
 
-  /** It is called for every target, so it is quick while no schedule has `wakeOn`. */
+  /** It is called for every target, so it is quick for a namespace that has no record and is not about to. */
   enqueue(namespace: string): void {
-    const { schedules, wakeRecords } = this.#io.model;
-    if (schedules.rules.hasWakeOn || this.#lags.has(namespace) || wakeRecords.in(namespace).length > 0)
+    if (this.#lags.has(namespace) || this.#io.model.wakeRecords.in(namespace).length > 0)
       this.#queue.enqueue(namespace);
   }
 
   /**
-   * Set to its latest end if the decision's writes must wait. A target goes to zero only once its record has its present
-   * template, so that a deploy is not put to sleep first, and once a waker has joined its Services.
+   * Call it with each decision, which is how a namespace gets its first record. Set to its latest end if the decision's
+   * writes must wait. A target goes to zero only once its record has its present template, so that a deploy is not put to
+   * sleep first, and once a waker has joined its Services.
    */
   sleepWaitsUntil(target: ObservedTarget, decision: Decision, now: Instant): Instant | undefined {
+    if (!target.schedules.some(({ wakeOn }) => wakeOn)) return undefined;
+    this.#queue.enqueue(target.ref.namespace);
+    return this.#waitOf(target, decision, now);
+  }
+
+  #waitOf(target: ObservedTarget, decision: Decision, now: Instant): Instant | undefined {
     const { ref, workload } = target;
     const schedule = target.schedules.find((each) => each.wakeOn && sleepsUnder(each, decision));
     if (!schedule || !workload || directionOf(target, decision) !== 'sleep') return undefined;
@@ -117,7 +123,7 @@ export class WakeController {
     this.#waiting.delete(namespace);
     for (const ref of waiting) {
       const target = model.observe(ref);
-      if (this.sleepWaitsUntil(target, decide(target, now()), now()) === undefined) this.#listener.onReleased(ref);
+      if (this.#waitOf(target, decide(target, now()), now()) === undefined) this.#listener.onReleased(ref);
     }
 
     const keys = [...groups.keys()].map(({ key }) => key);
