@@ -18,6 +18,7 @@ import { addRestoreCommand } from './commands/restore.js';
 import { addRunCommand } from './commands/run.js';
 import { addSavingsCommand } from './commands/savings.js';
 import { addSchedulerCommand } from './commands/scheduler.js';
+import { addSuggestCommand } from './commands/suggest.js';
 import { addUninstallHookCommand } from './commands/uninstall-hook.js';
 import { addWakeCommand } from './commands/wake.js';
 import { addWakerCommand } from './commands/waker.js';
@@ -45,6 +46,7 @@ export function createProgram(): Command {
   addUninstallHookCommand(program);
   addCalendarCommand(program);
   addImportCommand(program);
+  addSuggestCommand(program);
   addDashboardCommand(program);
   addInitCommand(program);
   addCreateCommand(program);

@@ -1,4 +1,4 @@
-import { stringify } from 'csv-stringify/sync';
+import Papa from 'papaparse';
 import type { Figures, Question, Report, ReportRow } from './report.js';
 
 type Cell = string | number | boolean | readonly string[] | null;
@@ -39,15 +39,13 @@ export function jsonOf({ rows, question }: Report): string {
 export function csvOf({ rows, question }: Report): string {
   const columns = columnsOf(question);
   const lines = rows.map((row) => [row.name, ...columns.map((column) => cellOf(row, column))]);
-  return stringify([[question.by, ...columns], ...lines], {
-    escape_formulas: true,
-    cast: {
-      boolean: (value) => String(value),
-      number: (value) => ({ value: String(value), escape_formulas: false }),
-      string: asOneCell,
-      object: (kinds) => asOneCell(Object.values(kinds).join(' ')),
-    },
-  });
+  const cells = [[question.by, ...columns], ...lines].map((line) => line.map(inCsv));
+  return `${Papa.unparse(cells, { escapeFormulae: true, newline: '\n' })}\n`;
+}
+
+function inCsv(cell: Cell): Cell {
+  if (typeof cell === 'string') return asOneCell(cell);
+  return Array.isArray(cell) ? asOneCell(cell.join(' ')) : cell;
 }
 
 /**
