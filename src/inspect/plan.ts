@@ -17,11 +17,18 @@ import {
   type Window,
   type WindowSize,
 } from '../scaling/engine/index.js';
-import { describeProblem, describeReason, nameOfHold } from '../scaling/messages/index.js';
+import { describeProblem, describeReason, describeWake, nameOfHold } from '../scaling/messages/index.js';
 import { DAY, type Instant, type Zone } from '../scaling/time/index.js';
 import { describeNote } from './notes.js';
 import type { Snapshot } from './snapshot.js';
-import { isHeldFromOutside, isUnreadable, lacksLocalSchedules, obstaclesOf, reportedProblemsOf } from './unknown.js';
+import {
+  isHeldFromOutside,
+  isUnreadable,
+  lacksLocalSchedules,
+  noteOnUnseenWakes,
+  obstaclesOf,
+  reportedProblemsOf,
+} from './unknown.js';
 import { addMeasure, type MeasureStep, usageOf } from './usage.js';
 
 /** A cron run, or a change of the desired size. */
@@ -37,7 +44,7 @@ export interface PlanEntry {
   /** One step of a ramp. */
   readonly ramping: boolean;
   /** It is at its original although a window may be open, because it is awake or would lose volumes. */
-  readonly keptUp?: 'awake' | 'volumes' | undefined;
+  readonly keptUp?: 'awake' | 'woken' | 'volumes' | undefined;
   /** The open window that leaves it at its original, as one with `replicas: original` does. */
   readonly window?: Pick<Window, 'name' | 'schedule'> | undefined;
 }
@@ -186,6 +193,7 @@ function* scheduleNotes(snapshot: Snapshot, { to, namespace }: PlanOptions): Ite
     }
     if (problem && !lacksItsCalendar(schedule))
       yield `${key} ${schedule.wakeTo ? 'is invalid' : 'asks for nothing'}: ${describeProblem(problem)}`;
+    yield* noteOnUnseenWakes(snapshot.model, schedule, namespace);
     if (state === 'suspended') yield `${key} is suspended, and asks for nothing.`;
     if (calendar && (calendar.expiresAt ?? Infinity) < to) {
       yield `Calendar ${calendar.name} runs out before the plan ends. Add the later holidays, and move validUntil.`;
@@ -211,13 +219,14 @@ export function planTarget(
     entries.push(...entriesOf(moment, target));
     if (steps.at(-1)?.replicas !== moment.fewest) steps.push({ at: moment.at, replicas: moment.fewest });
     addMeasure(measures, observed, moment);
-    const { problem, warning, override, reason } = moment.decision;
+    const { problem, warning, override, reason, wake } = moment.decision;
     if (problem) notes.add(describeProblem(problem));
     if (reason.type === 'WokenOnce') notes.add(describeReason(moment.decision));
     if (reason.type === 'AutoscalerPaused') notes.add(`${target}: ${describeReason(moment.decision)}`);
     if (reason.type === 'HeldSizeKept')
       notes.add(`${target} keeps the size at which it was held, which is above its original.`);
     if (warning) notes.add(describeProblem(warning));
+    if (wake) notes.add(`${target}: ${describeWake(wake)}`);
     if (override?.value === 'frozen') notes.add(`${target} is frozen by an override.`);
     if (override?.value === 'awake') notes.add(`${target} is kept awake by an override.`);
   };
@@ -250,7 +259,7 @@ export function planTarget(
 
 /** A missed cron run that is applied late belongs to an earlier time, and has no entry. */
 export function entriesOf({ at, decision, desiredChanged }: Moment, target: string): PlanEntry[] {
-  const { cronRun, desired, override, warning } = decision;
+  const { cronRun, desired, override, warning, wake } = decision;
   const entries: PlanEntry[] = [];
   if (cronRun?.at === at && !cronRun.superseded) {
     const { rule, schedule } = cronRun;
@@ -261,8 +270,8 @@ export function entriesOf({ at, decision, desiredChanged }: Moment, target: stri
     const byHand = reason?.type === 'ScaleUp';
     const cause = byHand ? 'scale-up' : reason ? nameOfHold(reason) : 'original';
     const ramping = reason?.type === 'Window' && reason.ramping;
-    const keptUp =
-      override?.value === 'awake' ? 'awake' : warning?.reason === 'VolumesProtected' ? 'volumes' : undefined;
+    const protects = warning?.reason === 'VolumesProtected' ? 'volumes' : undefined;
+    const keptUp = override?.value === 'awake' ? 'awake' : wake ? 'woken' : protects;
     entries.push({
       at,
       target,

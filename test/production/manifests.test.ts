@@ -45,11 +45,26 @@ test('no role has a wildcard, Secrets, or a right to create or delete a workload
   const resourcesWith = (verb: string) => new Set(rules.flatMap((r) => (r.verbs.includes(verb) ? r.resources : [])));
 
   expect(JSON.stringify(rules)).not.toMatch(/\*|secrets|configmaps|deletecollection/);
-  expect(resourcesWith('delete')).toEqual(new Set(['leases', 'savingsrecords', 'scalingreports']));
-  expect(resourcesWith('create')).toEqual(
-    new Set(['events', 'leases', 'pods/binding', 'savingsrecords', 'scalingreports']),
+  expect(resourcesWith('delete')).toEqual(
+    new Set(['endpointslices', 'leases', 'savingsrecords', 'scalingreports', 'wakerecords']),
   );
-  expect(resourcesWith('update')).toEqual(new Set(['leases', 'savingsrecords', 'scalingreports']));
+  expect(resourcesWith('create')).toEqual(
+    new Set(['events', 'leases', 'pods/binding', 'savingsrecords', 'scalingreports', 'wakerecords']),
+  );
+  expect(resourcesWith('update')).toEqual(new Set(['leases', 'savingsrecords', 'scalingreports', 'wakerecords']));
+});
+
+test('the waker is off by default, and its account writes only slices and the status of WakeRecords', async () => {
+  const ofWaker = (objects: any[]) => objects.filter(({ metadata }) => metadata.name.endsWith('-waker'));
+  expect(ofWaker(await render({}))).toEqual([]);
+
+  const objects = ofWaker(await render({ waker: { enabled: true }, namespaces: ['shop'], adminNamespaces: ['shop'] }));
+  const [{ rules }] = named(objects, 'Role');
+  const writes = rules.filter(({ verbs }: any) => verbs.some((verb: string) => verb !== 'list' && verb !== 'watch'));
+  expect(writes.flatMap(({ resources }: any) => resources)).toEqual(['endpointslices', 'wakerecords/status']);
+  const [{ spec }] = named(objects, 'Deployment');
+  expect([spec.replicas, named(objects, 'ClusterRole')]).toEqual([2, []]);
+  expect(spec.template.spec.containers[0].args.join(' ')).toMatch(/^waker (?!.*(admin|leader)).*--namespaces=shop/);
 });
 
 test('the view role may read reports, and the edit role may not write them', async () => {
@@ -95,7 +110,7 @@ test('the admission policies cover every kind of which an account may patch the 
 });
 
 test.each([
-  [['--kube-version=1.30.0'], 2],
+  [['--kube-version=1.30.0'], 3],
   [['--kube-version=1.29.4'], 0],
   [['--kube-version=1.34.3', '--api-versions=apps/v1/Deployment'], 0],
 ])('rendered with %j, it has %i policies', async (flags, count) => {
@@ -111,7 +126,7 @@ test.each([
   const objects = await render({}, `--kube-version=${version}`, CLUSTER);
 
   expect(named(objects, 'PodDisruptionBudget')).toMatchObject([{ apiVersion: budgetVersion }]);
-  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(7);
+  expect(named(objects, 'CustomResourceDefinition')).toHaveLength(8);
   expect(JSON.stringify(objects).includes('seccompProfile')).toBe(seccomp);
   expect(JSON.stringify(objects).includes('x-kubernetes-validations')).toBe(celRules);
 });

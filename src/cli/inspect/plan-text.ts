@@ -65,7 +65,7 @@ function remarkOn({ isSwitch, basis, autoscaled }: TargetPlan): string {
 
 export function causeOf({ size, cause, schedule, ramping, keptUp, window }: PlanEntry): string {
   if (size) return `${ramping && schedule ? 'ramp of ' : ''}${withSchedule(cause, schedule)}`;
-  if (keptUp) return { awake: 'kept awake', volumes: 'its volumes are protected' }[keptUp];
+  if (keptUp) return { awake: 'kept awake', woken: 'woken on demand', volumes: 'its volumes are protected' }[keptUp];
   return window ? withSchedule(window.name, window.schedule) : 'no window is open';
 }
 

@@ -59,6 +59,7 @@ export { addUsage, type Measure, measure, NO_USAGE, type Saving, savingOf, type 
 export type {
   CronRule,
   LabelTest,
+  RecordedWake,
   SavedSize,
   Schedule,
   ScheduleId,
@@ -123,6 +124,7 @@ export {
   type Role,
   type SavedFields,
 } from './target.js';
+export type { WakeInForce } from './wake.js';
 export { covers, fewestUnder, sameWindowSize, type WindowSize } from './window-size.js';
 export { type Asked, combineWindows } from './windows.js';
 export { type Write, writesToKeepOriginals } from './writes.js';

@@ -24,6 +24,7 @@ import {
   type ReportedTarget,
   type ReportStatus,
   reportedSpec,
+  wakeEventsOf,
 } from '../schedules/index.js';
 import type { Instant } from '../time/index.js';
 import { type Outlook, outlookWithoutRamps } from './outlook.js';
@@ -41,6 +42,7 @@ export interface ReportInputs {
   readonly states: Pick<ReadonlyTargetStates, 'get'>;
   readonly ownershipProblems: ReadonlyMap<string, Problem>;
   readonly gates: Pick<StageGates, 'get'>;
+  readonly wakeProblems?: ((scheduleKey: string, namespace: string) => Problem[]) | undefined;
   readonly calendarSpec: (name: string) => Calendar['spec'] | undefined;
 }
 
@@ -67,7 +69,7 @@ export function reportOf(namespace: string, inputs: ReportInputs, now: Instant):
   const outside = outsideSchedulesIn(namespace, model, now);
   if (outside.length === 0) return undefined;
 
-  const { schedules, calendars, isCut } = withinLimit(outside, inputs);
+  const { schedules, calendars, isCut } = withinLimit(namespace, outside, inputs);
   const names = outside.slice(0, MAX_NAMES).map(({ schedule }) => `${schedule.namespace}/${schedule.name}`);
   const held = outside.flatMap(({ schedule, acting }) =>
     acting.filter((target) => holdLabelsOf(target)?.heldBy === schedule.holder),
@@ -82,6 +84,9 @@ export function reportOf(namespace: string, inputs: ReportInputs, now: Instant):
   const badOverride = badOverrideIn(labels, false);
   const problems = [
     ...outside.flatMap((each) => problemsOf(each, inputs).map((problem) => reported(problem, each.schedule))),
+    ...outside.flatMap(({ schedule }) =>
+      (inputs.wakeProblems?.(schedule.key, namespace) ?? []).map((problem) => reported(problem, schedule)),
+    ),
     ...(badOverride ? [reported(badOverride)] : []),
   ];
   const status: ReportStatus = {
@@ -138,6 +143,7 @@ function currentOf({ schedule: { state }, outlook }: OutsideSchedule): string | 
 
 /** The schedules, Calendars and targets that fit. `isCut` says that some do not. */
 function withinLimit(
+  here: string,
   outside: readonly OutsideSchedule[],
   { model, calendarSpec }: ReportInputs,
 ): Required<Pick<ReportStatus, 'schedules' | 'calendars'>> & { isCut: boolean } {
@@ -164,6 +170,7 @@ function withinLimit(
       current: currentOf(each),
       next: each.outlook?.next,
       spec: reportedSpec(each.schedule, object),
+      ...wakeEventsOf(model.wakeRecords.get(here, key)),
     };
     const newCalendar = calendar && !calendars.has(calendar.name) ? calendarSpec(calendar.name) : undefined;
     if (!fits([entry, newCalendar])) continue;

@@ -6,6 +6,7 @@ import { reportCrd } from './report/schema.js';
 import { savingsRecordCrd } from './savings-record/schema.js';
 import { TargetKind } from './target-kind/schema.js';
 import { strictCrdOf } from './validation/strict-crd.js';
+import { WakeRecord } from './wake-record/schema.js';
 
 export function scalingCrds(): Draft<CustomResourceDefinition>[] {
   // The rules of a strict CRD must name every field, and CEL cannot see a TargetKind's fields that have no one type.
@@ -14,5 +15,6 @@ export function scalingCrds(): Draft<CustomResourceDefinition>[] {
     crdOf(TargetKind),
     reportCrd(),
     savingsRecordCrd(),
+    crdOf(WakeRecord),
   ];
 }
