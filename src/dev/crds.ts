@@ -1,35 +1,32 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, isAlreadyExists, type Kind, kinds, resourceName } from '../kube/index.js';
-import { crdOf, findCondition } from '../runtime/index.js';
-import {
-  Calendar,
-  reportCrd,
-  SavingsRecord,
-  SCHEDULE_KINDS,
-  ScalingReport,
-  savingsRecordCrd,
-  TargetKind,
-} from '../scaling/schedules/index.js';
+import { type Client, isAlreadyExists, type Kind, kinds } from '../kube/index.js';
+import { findCondition } from '../runtime/index.js';
+import { scalingCrds } from '../scaling/schedules/index.js';
 
 const POLL_MS = 50;
 const PATIENCE_MS = 60_000;
 
 /** Creates the CRDs that the cluster lacks and waits until all are served. One that exists is left as it is. */
 export async function ensureCrds(client: Client, signal: AbortSignal, onCreated?: (kind: Kind) => void): Promise<void> {
-  const all = [...Object.values(SCHEDULE_KINDS), Calendar, TargetKind, ScalingReport, SavingsRecord];
-  const crdFor = (kind: (typeof all)[number]): ReturnType<typeof crdOf> =>
-    kind === ScalingReport ? reportCrd() : kind === SavingsRecord ? savingsRecordCrd() : crdOf(kind);
-  for (const kind of all) {
+  const all = scalingCrds();
+  for (const crd of all) {
     signal.throwIfAborted();
     try {
       // Ctrl-C does not abort this create, because the clean-up must know whether the CRD was made.
-      await client.create(kinds.CustomResourceDefinition, crdFor(kind));
-      onCreated?.(kind);
+      await client.create(kinds.CustomResourceDefinition, crd);
+      const { group, names, scope, versions } = crd.spec;
+      onCreated?.({
+        group,
+        version: versions[0]?.name ?? '',
+        kind: names.kind,
+        plural: names.plural,
+        namespaced: scope === 'Namespaced',
+      });
     } catch (error) {
       if (!isAlreadyExists(error)) throw error;
     }
   }
-  for (const kind of all) await untilServed(client, resourceName(kind), signal);
+  for (const { spec } of all) await untilServed(client, `${spec.names.plural}.${spec.group}`, signal);
 }
 
 async function untilServed(client: Client, name: string, signal: AbortSignal): Promise<void> {

@@ -10,7 +10,9 @@ const plane = await useControlPlane();
 
 const GONE = { type: 'ERROR', object: { kind: 'Status', code: 410, reason: 'Expired', message: 'too old' } };
 const isStreamingList = ({ query }: any) => query.sendInitialEvents === 'true';
-const lists = (proxy: FaultProxy) => proxy.requests({ watch: false, where: ({ query }) => !query.continue });
+// On a slow machine the informer also asks for /version, which is no list.
+const lists = (proxy: FaultProxy) =>
+  proxy.requests({ path: '/configmaps', watch: false, where: ({ query }) => !query.continue });
 
 /** An informer of ConfigMaps behind a proxy, not yet started, and a way to write past the proxy. */
 async function setUp(

@@ -42,7 +42,6 @@ export {
   recordName,
   SavingsRecord,
   type SavingsStatus,
-  savingsRecordCrd,
   startOfDay,
 } from './savings-record/schema.js';
 export { Scaler } from './scaler/schema.js';
