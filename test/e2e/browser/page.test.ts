@@ -228,7 +228,7 @@ test('nodes and planned savings follow from the plan, and recorded savings stand
   await textOf(recorded.locator('tbody')).toBe('=<b>x</b> capped 22 2 20 10');
   const download = page.waitForEvent('download');
   await recorded.getByRole('button', { name: 'Download CSV' }).click();
-  expect(readFileSync(await (await download).path(), 'utf8')).toContain("\n'=<b>x</b>,22,2,20,10,40,0,true,,0\n");
+  expect(readFileSync(await (await download).path(), 'utf8')).toContain(`\n"'=<b>x</b>",22,2,20,10,40,0,true,,0\n`);
   await open('Nodes');
   const group = (name: string) => textOf(page.getByRole('region', { name }));
   await group('Empty tonight').toBe('Empty tonight 1 low 1 leaving · empty Mon 20:00');
