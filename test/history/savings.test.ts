@@ -44,7 +44,7 @@ async function useRecording(date: string) {
       const period = { from: midnight, to: instant('48:00') };
       return reportOf(readRecords(client, period), { ...period, by: 'namespace', now: clock.now(), ...question });
     },
-    async operator({ namespaces = [namespace], elects = false }: any = {}) {
+    async operator({ namespaces = [namespace], elects = false, leaseNamespace = namespace }: any = {}) {
       const proxy = await useFaultProxy(plane);
       const manager = new Manager({
         config: await loadConfig({ kubeconfig: proxy.kubeconfig }),
@@ -53,7 +53,7 @@ async function useRecording(date: string) {
         gracePeriodMs: 2000,
         leaderElection: elects ? { name: 'tidewheel', namespace, retryPeriodMs: 200 } : undefined,
       });
-      const savings = { labelKeys: ['team'], leaseNamespace: namespace };
+      const savings = { labelKeys: ['team'], leaseNamespace };
       addOperator(manager, { defaultZone: 'UTC', namespaces, savings });
       onTestFinished(() => manager.stop());
       await manager.start();
@@ -226,6 +226,22 @@ describe('a workload of 3 that sleeps from 20:00', () => {
     expect((await scene.report()).total.replicaHoursSaved).toBeCloseTo(6);
     const names = (await scene.client.list(SavingsRecord)).map(({ metadata }) => metadata.name);
     expect(names.filter((name) => name.endsWith('.gone'))).toEqual(['2024-01-26.gone']);
+  });
+
+  test('counts once although an operator of another scope recorded a part of the break', async () => {
+    const { scene, operator } = await asleep('2027-03-01');
+    await scene.recordAt('21:00');
+    await operator.stop();
+    const other = await scene.operator({ leaseNamespace: 'other' });
+    await other.held().toBe(1);
+    await scene.waiting();
+    scene.moveTo('22:00');
+    await other.stop();
+    scene.moveTo('22:30');
+    const back = await scene.operator();
+    await back.held().toBe(1);
+    await scene.recordAt('23:00');
+    expect((await scene.report()).total.replicaHoursSaved).toBeCloseTo(3 * 3);
   });
 
   test('wakes on time while the records are forbidden, and is recorded once they are not', async () => {

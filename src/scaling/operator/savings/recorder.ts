@@ -1,12 +1,20 @@
 import { crc32 } from 'node:zlib';
 import { type Client, isNotFound, messageOf } from '../../../kube/index.js';
 import type { Clock, Logger } from '../../../runtime/index.js';
-import { DAYS_KEPT, parseRecordName, recordName, SavingsRecord, startOfDay } from '../../schedules/index.js';
+import {
+  DAYS_KEPT,
+  OTHER_NAMESPACES,
+  parseRecordName,
+  parseRow,
+  recordName,
+  SavingsRecord,
+  startOfDay,
+} from '../../schedules/index.js';
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from '../../time/index.js';
 import type { SizesFirst } from '../sizes-first.js';
 import type { ReadonlyTargetStates } from '../target-state.js';
 import type { Reading, SavingsMeter } from './meter.js';
-import { byDay, gapSlice, mergeSlices, type Slice, statusWith } from './slice.js';
+import { byDay, gapSlice, mergeSlices, type Slice, type Stretch, statusWith } from './slice.js';
 
 const CHECK_EVERY = MINUTE;
 const WRITE_EVERY = 5 * MINUTE;
@@ -26,6 +34,12 @@ export interface RecorderOptions {
   readonly labelKeys: readonly string[];
   /** The namespace of the operator's Lease, if it has one. */
   readonly leaseNamespace?: string | undefined;
+}
+
+interface ListedRecord {
+  readonly name: string;
+  readonly day: Instant;
+  readonly recorder: string | undefined;
 }
 
 interface RecorderIO {
@@ -132,21 +146,43 @@ export class SavingsRecorder {
 
   /**
    * Only a leader changes held sizes. So if this one found them as the last record has them, they stayed so through the
-   * break, and its time is counted. Otherwise nobody knows when they changed, and the break is a gap.
+   * break, and its time is counted. Otherwise nobody knows when they changed, and the break is a gap. So is the part
+   * that another operator may have counted, as when this one ran with other `namespaces` for a while.
    */
   async #accountForBreak(found: Reading): Promise<void> {
-    const own = (await this.#list()).filter(({ day, recorder }) => recorder === this.#name && day <= found.at);
+    const records = await this.#list();
+    const own = records.filter(({ day, recorder }) => recorder === this.#name && day <= found.at);
     const latest = own.sort((a, b) => a.day - b.day).at(-1);
     const status = latest && (await this.#io.client.find(SavingsRecord, { name: latest.name }))?.status;
-    this.#found = undefined;
-    if (!status) return;
-    this.#saysHolding = status.holding !== undefined;
+    if (!status) {
+      this.#found = undefined;
+      return;
+    }
     const from = Math.max(Date.parse(status.recordedUntil), startOfDay(found.at) - DAYS_KEPT * DAY);
-    const stretch = { from, until: found.at };
+    const until = found.at;
     const isUnchanged = status.holding === found.holding;
-    if (isUnchanged && found.holding === undefined) return;
-    const isBridged = isUnchanged && found.at - from <= MAX_BRIDGED;
-    this.#unwritten.unshift(...(isBridged ? found.slicesOver(stretch) : [...byDay(stretch)].map(gapSlice)));
+    const isIdle = isUnchanged && found.holding === undefined;
+    const isBridged = isUnchanged && !isIdle && until - from <= MAX_BRIDGED;
+    const gapUntil = isBridged ? await this.#countedByOthersUntil(records, found, { from, until }) : until;
+    // Only now, so that a read that fails is tried again.
+    this.#found = undefined;
+    this.#saysHolding = status.holding !== undefined;
+    if (isIdle) return;
+    const gaps = [...byDay({ from, until: gapUntil })].map(gapSlice);
+    this.#unwritten.unshift(...gaps, ...found.slicesOver({ from: gapUntil, until }));
+  }
+
+  /** A record tells when it ends and not when it began, so all of the break before that end may be in it. */
+  async #countedByOthersUntil(records: readonly ListedRecord[], found: Reading, stretch: Stretch): Promise<Instant> {
+    const held = new Set([OTHER_NAMESPACES, ...(found.slicesOver(stretch)[0]?.rows.keys() ?? [])]);
+    let end = stretch.from;
+    for (const { name, day, recorder } of records) {
+      if (recorder === this.#name || day + DAY <= stretch.from || day >= stretch.until) continue;
+      const status = (await this.#io.client.find(SavingsRecord, { name }))?.status;
+      if (status?.rows.some((line) => held.has(parseRow(line, status.labelKeys ?? [])?.namespace ?? '')))
+        end = Math.max(end, Date.parse(status.recordedUntil));
+    }
+    return Math.min(end, stretch.until);
   }
 
   async #writeDay(day: Instant): Promise<void> {
@@ -179,7 +215,7 @@ export class SavingsRecorder {
     this.#prunedOn = today;
   }
 
-  async #list(): Promise<{ name: string; day: Instant; recorder: string | undefined }[]> {
+  async #list(): Promise<ListedRecord[]> {
     const records = await this.#io.client.list(SavingsRecord, { metadataOnly: true });
     return records.flatMap(({ metadata: { name } }) => {
       const parsed = parseRecordName(name);
