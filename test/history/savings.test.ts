@@ -18,6 +18,9 @@ const close = (value: number) => expect.closeTo(value, 3);
 async function useRecording(date: string) {
   const scene = await useScene(plane, `${date}T19:00:00Z`);
   const { clock, client, namespace } = scene;
+  // A record that an earlier test left while holding would be a gap in this one.
+  for (const { metadata } of await client.list(SavingsRecord))
+    await client.delete(SavingsRecord, { name: metadata.name });
   const midnight = Date.parse(date);
   /** `26:00` is two in the next morning. */
   const instant = (time: string) => midnight + (Number(time.slice(0, 2)) * 60 + Number(time.slice(3))) * 60_000;
@@ -241,7 +244,12 @@ describe('a workload of 3 that sleeps from 20:00', () => {
     const back = await scene.operator();
     await back.held().toBe(1);
     await scene.recordAt('23:00');
-    expect((await scene.report()).total.replicaHoursSaved).toBeCloseTo(3 * 3);
+    expect((await scene.report()).total).toMatchObject({ replicaHoursSaved: close(3 * 3), gapHours: 1 });
+
+    await back.stop();
+    const later = { from: Date.parse('2027-03-03'), to: Date.parse('2027-03-04') };
+    const question = { ...later, by: 'day', now: later.to } as const;
+    expect((await reportOf(readRecords(scene.client, later), question)).rows).toMatchObject([{ gapHours: 24 }]);
   });
 
   test('wakes on time while the records are forbidden, and is recorded once they are not', async () => {

@@ -1,6 +1,7 @@
 import { formatDay, OTHER_NAMESPACES } from '../../scaling/schedules/index.js';
 import { DAY, formatInstant, type Instant, SECOND } from '../../scaling/time/index.js';
-import type { Gap, Report } from './report.js';
+import type { Gap } from './gaps.js';
+import type { Report } from './report.js';
 
 const MAX_LISTED = 5;
 
@@ -9,9 +10,11 @@ const NOT_YET_MONEY =
 
 /** What a reader must know about the figures, in sentences. */
 export function notesOn(report: Report): string[] {
-  const { total, gaps, daysWithoutRecord, records, damaged, question } = report;
+  const { total, gaps, brokenOff, daysWithoutRecord, records, damaged, question } = report;
   return [
     gaps.length > 0 && `Sizes are unknown, and nothing is counted, ${listed(gaps.map(describeGap))}.`,
+    brokenOff.length > 0 &&
+      `Nothing follows the SavingsRecord ${listed(brokenOff)}, which ends while something is held. If its operator is gone for good, remove the record's status.holding to end the gap.`,
     daysWithoutRecord.length > 0 &&
       `There is no record of ${listed(spansOf(daysWithoutRecord))}. Either nothing was held, or no operator was recording.`,
     damaged.length > 0 && `Rows that cannot be read are left out of ${listed(damaged)}.`,

@@ -20,15 +20,17 @@ export interface DayRecord {
 /** A record may have half a megabyte, so only these few are in memory at a time. */
 const READ_TOGETHER = 8;
 
-/** The records of a period, in the order of their days. */
+/** The records of a period in the order of their days, after each operator's last earlier one, whose gap may reach into it. */
 export async function* readRecords(client: Client, { from, to }: Period): AsyncGenerator<DayRecord> {
   const listed = await client.list(SavingsRecord, { metadataOnly: true }).catch(explain);
-  const wanted = listed
+  const all = listed
     .flatMap(({ metadata: { name } }) => {
       const parsed = parseRecordName(name);
-      return parsed && parsed.day >= from && parsed.day < to ? { name, ...parsed } : [];
+      return parsed && parsed.day < to ? { name, ...parsed } : [];
     })
     .sort((a, b) => a.day - b.day);
+  const lastEarlier = new Map(all.filter(({ day }) => day < from).map((each) => [each.recorder, each]));
+  const wanted = all.filter((each) => each.day >= from || lastEarlier.get(each.recorder) === each);
   for (let start = 0; start < wanted.length; start += READ_TOGETHER) {
     const reads = wanted.slice(start, start + READ_TOGETHER).map(async (each) => {
       const record = await client.find(SavingsRecord, { name: each.name }).catch(explain);

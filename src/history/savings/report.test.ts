@@ -53,3 +53,28 @@ test.each([
   const csv = csvOf(await report([record(0, [`${text},0,2,-1.5,0,0,,${text},`])]));
   expect(csv.split('\n').slice(1)).toEqual([`${cell},0,2,-2,-1.5,0,0,false,${cell},0`, '']);
 });
+
+const HELD = { holding: 'a' };
+const SHOP = ['shop,1,0,0,0,0,,,'];
+const endingOn = (day: number) => ({ recordedUntil: new Date(FROM + (day + 1) * DAY).toISOString() });
+
+test('a record that ends while holding leaves a gap on each later day, although another operator records', async () => {
+  const others = [0, 1, 2].map((day) => record(day, ['lab,1,0,0,0,0,,,'], endingOn(day), 'b'));
+  const result = await report([record(0, SHOP, HELD, 'a'), ...others], { by: 'day', now: FROM + 4 * DAY });
+  expect(result.rows.map(({ gapHours }) => gapHours)).toEqual([12, 24, 24, 24]);
+  expect(result.gaps).toEqual([{ from: FROM + DAY / 2, until: FROM + 4 * DAY, recorder: 'a' }]);
+  expect(notesOn(result)[1]).toMatch(/day-0.*remove the record's status.holding/);
+});
+
+test.each([
+  ['its own next record', record(3, [], endingOn(3), 'a'), 60],
+  ['an operator of the whole cluster', record(1, [], endingOn(1)), 36],
+  ['another release with its namespace', record(1, SHOP, endingOn(1), 'b'), 36],
+])('the gap after a record ends with %s', async (_, next, hours) => {
+  expect((await report([record(0, SHOP, HELD, 'a'), next])).total.gapHours).toBe(hours);
+});
+
+test('idle days after a day that was closed are no gap', async () => {
+  const records = [record(0, SHOP, { ...endingOn(0), holding: 'unknown' }), record(3, SHOP, endingOn(3))];
+  expect((await report(records)).gaps).toEqual([]);
+});

@@ -8,7 +8,8 @@ import {
   type SavingsRow,
   type Tally,
 } from '../../scaling/schedules/index.js';
-import { DAY, HOUR, type Instant, MINUTE } from '../../scaling/time/index.js';
+import { DAY, HOUR, type Instant } from '../../scaling/time/index.js';
+import { type Gap, GapFinder } from './gaps.js';
 import type { DayRecord, Period } from './records.js';
 
 export type Grouping = 'namespace' | 'day' | `label:${string}`;
@@ -42,12 +43,6 @@ export interface ReportRow extends Figures {
   readonly name: string;
 }
 
-export interface Gap {
-  readonly from: Instant;
-  readonly until: Instant;
-  readonly recorder: string | undefined;
-}
-
 export interface Report {
   readonly question: Question;
   /** Days in their order. Other rows by what they saved, the most first. */
@@ -55,6 +50,8 @@ export interface Report {
   readonly total: Figures;
   /** In time order. */
   readonly gaps: readonly Gap[];
+  /** The records that end while something is held, and whose gap lasts until now. */
+  readonly brokenOff: readonly string[];
   /** The days that have begun and have no record. */
   readonly daysWithoutRecord: readonly Instant[];
   /** The Namespace labels that some record has. */
@@ -65,11 +62,8 @@ export interface Report {
   readonly damaged: readonly string[];
 }
 
-/** A record that says that something is held is written every five minutes. */
-const OVERDUE_AFTER = 15 * MINUTE;
-
 export async function reportOf(
-  source: AsyncIterable<DayRecord> | Iterable<DayRecord>,
+  dayRecords: AsyncIterable<DayRecord> | Iterable<DayRecord>,
   question: Question,
 ): Promise<Report> {
   const { by, namespace, prices, now } = question;
@@ -80,19 +74,20 @@ export async function reportOf(
     groups.set(name, group);
     return group;
   };
-  const gaps: Gap[] = [];
+  const finder = new GapFinder(now);
   const days = new Set<Instant>();
   const labelKeys = new Set<string>();
   const damaged = new Set<string>();
   const records = { all: 0, withoutLabel: 0, full: 0 };
 
-  for await (const record of source) {
+  for await (const record of dayRecords) {
+    finder.add(record);
+    if (record.day < question.from) continue;
     const { rows, labelKeys: keys = [] } = record.status;
     records.all++;
     if (label !== undefined && !keys.includes(label)) records.withoutLabel++;
     for (const key of keys) labelKeys.add(key);
     days.add(record.day);
-    gaps.push(...gapsOf(record, now));
     const ofDay = by === 'day' ? groupOf(formatDay(record.day)) : undefined;
     const nameOf = (row: SavingsRow): string =>
       label === undefined || row.namespace === OTHER_NAMESPACES ? row.namespace : labelOf(row, label);
@@ -104,7 +99,8 @@ export async function reportOf(
     }
   }
 
-  gaps.sort((a, b) => a.from - b.from);
+  const gaps = finder.gapsIn(question);
+  if (by === 'day') for (const { from } of gaps) groupOf(formatDay(from));
   const gapHours = hoursIn(gaps);
   const total = emptyRow('', {});
   const rows = [...groups].map(([name, tally]) => {
@@ -123,6 +119,7 @@ export async function reportOf(
     rows,
     total: figuresOf(total, prices, gapHours),
     gaps: joined(gaps),
+    brokenOff: question.to >= now ? finder.brokenOff : [],
     daysWithoutRecord,
     labelKeys: [...labelKeys].sort(),
     records,
@@ -145,15 +142,6 @@ function figuresOf(tally: Tally, prices: Prices | undefined, gapHours: number): 
     unknownKinds: tally.unknownKinds,
     gapHours,
   };
-}
-
-/** Besides those that it lists, a record that breaks off while something is held has a gap for the rest of its day. */
-function gapsOf({ day, recorder, status }: DayRecord, now: Instant): Gap[] {
-  const gaps = (status.gaps ?? []).map(({ from, until }) => ({ from: Date.parse(from), until: Date.parse(until) }));
-  const end = Date.parse(status.recordedUntil);
-  if (status.holding !== undefined && now - end > OVERDUE_AFTER)
-    gaps.push({ from: end, until: Math.min(day + DAY, now) });
-  return gaps.filter(({ from, until }) => from < until).map((gap) => ({ ...gap, recorder }));
 }
 
 /** The gaps must be in time order. Those of several operators may overlap, and such time counts once. */
