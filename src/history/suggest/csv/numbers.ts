@@ -28,13 +28,15 @@ const WELL_FORMED = {
   ',': /^(?:\d*|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,\d*)?$/,
 };
 
-/** As Grafana and Kubernetes write them. */
+/** As Grafana, Kubernetes and German spreadsheets write them. */
 const PREFIXES: Readonly<Record<string, number>> = {
   ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 },
   ...{ m: 1e-3, k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12, Mil: 1e6, Bil: 1e9, Tri: 1e12 },
+  ...{ Tsd: 1e3, Mio: 1e6, Mrd: 1e9 },
 };
 /** A prefix stands alone or before one of these units, so that the `m` of `min` is not taken for one. */
-const PREFIXED = /^(Mil|Bil|Tri|[KMGT]i|[mkKMGT])(?:$|\s+|(?=(?:[Bb]|bits?|bps|s|ops|req|rps|p|c)(?:$|\/)))/;
+const PREFIXED =
+  /^(Mil|Bil|Tri|Tsd|Mio|Mrd|[KMGT]i|[mkKMGT])(?:(?<=Tsd|Mio|Mrd)\.\s*|$|\s+|(?=(?:[Bb]|bits?|bps|s|ops|req|rps|p|c)(?:$|\/)))/;
 
 export function isMissing(cell: string): boolean {
   return MISSING.test(cell);
@@ -51,6 +53,7 @@ function partsOf(cell: string): RegExpExecArray | null {
 export function readNumbers(cells: readonly string[], { decimalMark, delimiter }: NumberOptions): Numbers {
   const { mark, assumedAt } = decimalMark ? { mark: decimalMark } : markOf(cells, delimiter);
   let unit = '';
+  const firstRows: FirstRows = {};
   const values = cells.map((cell, row) => {
     const parts = partsOf(cell);
     if (!parts && isMissing(cell)) return Number.NaN;
@@ -62,6 +65,14 @@ export function readNumbers(cells: readonly string[], { decimalMark, delimiter }
     }
     const [prefixText = '', prefix = ''] = PREFIXED.exec(suffix) ?? [];
     const own = suffix.slice(prefixText.length);
+    if (
+      own &&
+      digits.endsWith('.') &&
+      /^(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])/i.test(own)
+    ) {
+      const fix = 'A spreadsheet may have turned a number into it. Export the values again.';
+      throw new CsvProblem(`${quoted(cell)} is a date, and not a number. ${fix}`, row);
+    }
     unit ||= own;
     if (own && own !== unit) {
       throw new CsvProblem(`${quoted(cell)} is not in ${unit}, as the rows above are. Export plain numbers.`, row);
@@ -71,10 +82,32 @@ export function readNumbers(cells: readonly string[], { decimalMark, delimiter }
     if (sign && sign !== '+' && value > 0) {
       throw new CsvProblem(`${quoted(cell)} is below zero, and a load cannot be. Correct it, or empty the cell.`, row);
     }
+    if (own) firstRows.withUnit ??= row;
+    else if (value > 0) firstRows.withoutUnit ??= row;
+    if (prefix === 'm' && !own && value > 0 && value < 1) firstRows.milli ??= row;
+    else if (value >= 1000) firstRows.thousands ??= row;
     return value;
   });
+  checkOneScale(cells, unit, firstRows);
   if (assumedAt === undefined) return { values, unit };
   return { values, unit, assumed: { cell: cells[assumedAt] ?? '', value: values[assumedAt] ?? 0 } };
+}
+
+/** The first row of each kind of value. */
+type FirstRows = Partial<Record<'withUnit' | 'withoutUnit' | 'milli' | 'thousands', number>>;
+
+/** A suffix on only some values may be a factor, and to drop it would make the peaks the smallest values. */
+function checkOneScale(cells: readonly string[], unit: string, rows: FirstRows): void {
+  const { withUnit, withoutUnit, milli, thousands } = rows;
+  const cell = (row: number): string => quoted(cells[row] ?? '');
+  if (withUnit !== undefined && withoutUnit !== undefined) {
+    const what = `${cell(withUnit)} ends in ${quoted(unit)} and ${cell(withoutUnit)} does not, so their scales may differ.`;
+    throw new CsvProblem(`${what} Export plain numbers.`, withUnit);
+  }
+  if (milli !== undefined && thousands !== undefined) {
+    const what = `${cell(milli)} is ambiguous beside ${cell(thousands)}: "m" may be thousandths or millions.`;
+    throw new CsvProblem(`${what} Export plain numbers.`, milli);
+  }
 }
 
 /** The first value that can be read in only one way decides for all. */

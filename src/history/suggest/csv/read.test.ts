@@ -104,3 +104,31 @@ test('what was assumed or left out is noted', () => {
     { type: 'NoValue', count: 1 },
   ]);
 });
+
+const withValues = (...cells: string[]) => cells.map((cell, row) => `2027-01-13 0${row}:00;${cell}`).join('\n');
+
+test.each([
+  [
+    ['308', '1,72 Tsd.', '1,5 Mio.'],
+    [308, 1720, 1.5e6],
+  ],
+  [
+    ['0', '5 req/s'],
+    [0, 5],
+  ],
+  [
+    ['250m', '2'],
+    [0.25, 2],
+  ],
+])('the values %j are on one scale', (cells, values) => {
+  expect(read(withValues(...cells)).load.values).toEqual(values);
+});
+
+test.each([
+  [['308M', '1.72B'], /:2: "1.72B" ends in "B" and "308M" does not/],
+  [['2 mil', '900'], /:1: "2 mil" ends in "mil"/],
+  [['308k', '1.7m'], /:2: "1.7m" is ambiguous/],
+  [['1731', '03. Mai'], /:2: "03. Mai" is a date/],
+])('the values %j are refused', (cells, message) => {
+  expect(() => read(withValues(...cells))).toThrow(message);
+});
