@@ -132,3 +132,26 @@ test.each([
 ])('the values %j are refused', (cells, message) => {
   expect(() => read(withValues(...cells))).toThrow(message);
 });
+
+const withDates = (...dates: string[]) => dates.map((date) => `${date} 00:00Z,1`).join('\n');
+
+test.each([
+  [['11.11.2026', '11.12.2026', '11.13.2026'], undefined],
+  [['11.11.2026', '11.12.2026', '11/13/2026'], 'mdy'],
+  [['11.11.2026', '12.11.2026', '11/13/2026'], undefined],
+  [['26.11.11', '26.11.12', '26.11.13'], 'ymd'],
+  [['26/11/11', '26/11/12', '26/11/13'], undefined],
+  [['11/11/26', '12/11/26', '13/11/26'], undefined],
+  [['26-Nov-11', '26-Nov-12', '26-Nov-13'], undefined],
+])('%j with the order %s are days that follow each other', (dates, dateOrder) => {
+  const times = [11, 12, 13].map((date) => Date.UTC(2026, 10, date));
+  expect(read(withDates(...dates), { dateOrder }).load.times).toEqual(times);
+});
+
+test.each([
+  [['26/11/02'], /:1: .* is ambiguous.*--date-order dmy.*--date-order ymd/],
+  [['11.02.2026', '11.03.2026', '11/13/2026'], /:1: .* is ambiguous.*--date-order mdy/],
+  [['2026-11-11', '2026-12-11', '11/13/2026'], /:2: The dates have several forms.*swapped/],
+])('the dates %j are refused', (dates, message) => {
+  expect(() => read(withDates(...dates))).toThrow(message);
+});

@@ -19,6 +19,11 @@ type TimeCell =
     };
 
 export interface DateCell {
+  readonly text: string;
+  /** The same for dates that are written alike, and so have one order. */
+  readonly form: string;
+  /** Whether dates of its form nearly always have the day first. */
+  readonly isUsuallyDayFirst: boolean;
   /** In the order in which they are written. */
   readonly parts: readonly [number, number, number];
   /** The orders that its form allows. */
@@ -90,12 +95,19 @@ function readDate(text: string): DateCell | undefined {
   const [, first = '', separator = '', second = '', third = ''] = match;
   const parts = [partOf(first), partOf(second), partOf(third)] as const;
   if (parts.some(Number.isNaN)) return undefined;
-  if (/^\d{4}$/.test(first)) return { parts, orders: ['ymd'] };
+  const orders = ordersOf(first, second, third);
+  if (!orders) return undefined;
+  const hasMonthName = !/\d/.test(second);
+  const form = `${separator[0]} ${orders.length === 1 ? orders[0] : third.length} ${hasMonthName}`;
+  return { text, form, parts, orders, isUsuallyDayFirst: hasMonthName || separator.startsWith('.') };
+}
+
+function ordersOf(first: string, second: string, third: string): DateOrder[] | undefined {
+  if (/^\d{4}$/.test(first)) return ['ymd'];
   if (third.length !== 2 && third.length !== 4) return undefined;
-  if (!/\d/.test(first)) return { parts, orders: ['mdy'] };
-  // Wherever dates are written with dots, the day comes first.
-  if (!/\d/.test(second) || separator.startsWith('.')) return { parts, orders: ['dmy'] };
-  return { parts, orders: third.length === 2 && separator === '-' ? ['dmy', 'mdy', 'ymd'] : ['dmy', 'mdy'] };
+  if (!/\d/.test(first)) return ['mdy'];
+  const orders: DateOrder[] = /\d/.test(second) ? ['dmy', 'mdy'] : ['dmy'];
+  return first.length === 2 && third.length === 2 ? [...orders, 'ymd'] : orders;
 }
 
 function partOf(text: string): number {

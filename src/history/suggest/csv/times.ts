@@ -1,9 +1,10 @@
 // Turns a column of times into instants. The order of day and month, and a clock change, need the whole column.
 
-import { dayOf } from '../../../scaling/time/civil.js';
+import type { Day } from '../../../scaling/time/civil.js';
 import { DAY, type Instant, type Zone } from '../../../scaling/time/index.js';
+import { type FileDate, settleDays } from './dates.js';
 import { CsvProblem, quoted } from './problem.js';
-import { type DateCell, type DateOrder, readTimeCell } from './time-cell.js';
+import { type DateOrder, readTimeCell } from './time-cell.js';
 
 interface TimeOptions {
   /** For times without an offset. */
@@ -20,23 +21,34 @@ interface Times {
 export function readTimes(cells: readonly string[], { zone, dateOrder }: TimeOptions): Times {
   const times: number[] = [];
   const localRows: number[] = [];
-  let order = dateOrder;
+  const dates = new Map<string, FileDate>();
+  const serialDays = new Map<Day, number>();
+  /** Where each run of rows with one date begins. Their times lack the day until all dates are known. */
+  const runs: { row: number; date: FileDate | undefined }[] = [];
   cells.forEach((text, row) => {
     const cell = readTimeCell(text);
     if (!cell) throw notATime(text, row);
+    const date = cell.type === 'text' ? cell.date : undefined;
+    if (date?.text !== runs.at(-1)?.date?.date.text) {
+      if (date && !dates.has(date.text)) dates.set(date.text, { date, row, day: 0 });
+      runs.push({ row, date: date && dates.get(date.text) });
+    }
     if (cell.type === 'epoch') {
       times.push(cell.instant);
     } else if (cell.type === 'serial') {
       times.push(cell.wall);
+      const day = Math.floor(cell.wall / DAY);
+      if (!serialDays.has(day)) serialDays.set(day, row);
       localRows.push(row);
     } else {
-      const [only, other] = cell.date.orders;
-      if (other) order ??= orderOf(cells, row);
-      const day = dayIn(cell.date, other ? order : only);
-      if (day === undefined) throw new CsvProblem(`${quoted(text)} is not a date that exists. Correct it.`, row);
-      times.push(day * DAY + (cell.clock ?? 0) - (cell.offset ?? 0));
+      times.push((cell.clock ?? 0) - (cell.offset ?? 0));
       if (cell.offset === undefined) localRows.push(row);
     }
+  });
+  settleDays([...dates.values()], serialDays, dateOrder, cells);
+  runs.forEach(({ row: first, date }, index) => {
+    const end = runs[index + 1]?.row ?? times.length;
+    if (date) for (let row = first; row < end; row++) times[row] = (times[row] ?? 0) + date.day * DAY;
   });
   placeInZone(times, localRows, zone, cells);
   return { instants: times, usedZone: localRows.length > 0 };
@@ -45,29 +57,6 @@ export function readTimes(cells: readonly string[], { zone, dateOrder }: TimeOpt
 function notATime(text: string, row: number): CsvProblem {
   const fix = 'Write it as 2027-01-04 09:00, 2027-01-04T09:00:00+01:00, or seconds since 1970.';
   return new CsvProblem(`${quoted(text)} is not a time. ${fix}`, row);
-}
-
-function dayIn({ parts: [a, b, c] }: DateCell, order: DateOrder | undefined): number | undefined {
-  const [year, month, date] = order === 'ymd' ? [a, b, c] : order === 'dmy' ? [c, b, a] : [c, a, b];
-  return dayOf(year >= 100 ? year : year + (year < 80 ? 2000 : 1900), month, date);
-}
-
-const ORDER_NAMES = { dmy: 'the day', mdy: 'the month', ymd: 'the year' } as const;
-
-/** The one order in which every date from `firstRow` on exists. */
-function orderOf(cells: readonly string[], firstRow: number): DateOrder {
-  let possible: readonly DateOrder[] | undefined;
-  for (let row = firstRow; row < cells.length; row++) {
-    const cell = readTimeCell(cells[row] ?? '');
-    if (cell?.type !== 'text' || cell.date.orders.length === 1) continue;
-    const left = (possible ?? cell.date.orders).filter((order) => dayIn(cell.date, order) !== undefined);
-    // If no order is left, the caller reports this row.
-    if (left.length <= 1) return left[0] ?? possible?.[0] ?? 'dmy';
-    possible = left;
-  }
-  const choices = (possible ?? []).map((order) => `--date-order ${order} if ${ORDER_NAMES[order]} comes first`);
-  const what = `${quoted(cells[firstRow] ?? '')} is ambiguous: no date in the file tells the day from the month.`;
-  throw new CsvProblem(`${what} Add ${choices.join(', or ')}.`, firstRow);
 }
 
 /** Replaces the wall times in `rows` by instants. In an hour that comes twice, the order of the rows tells which is which. */
