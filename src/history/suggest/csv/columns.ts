@@ -3,8 +3,8 @@ import { CsvProblem, quoted } from './problem.js';
 import type { Column } from './table.js';
 
 const MAX_NAMED = 10;
-/** This many cells tell whether a column has numbers. */
-const CELLS_TRIED = 100;
+/** So many numbers with a unit make a column one of values, whatever else it has. */
+const ENOUGH_NUMBERS = 50;
 
 /** The columns whose sum is the load: those in `wanted`, by name or number, or else the only one that has numbers. */
 export function chooseColumns(columns: readonly Column[], wanted: readonly string[]): readonly Column[] {
@@ -29,12 +29,14 @@ function columnNamed(columns: readonly Column[], text: string): Column {
   throw new CsvProblem(`${what} named ${quoted(text)}. Give --column one of ${listOf(columns)}.`);
 }
 
+/** A series may begin late, so one plain number is enough. Text such as `2 deploys` counts only if most cells are so. */
 function hasNumbers({ cells }: Column): boolean {
   let [filled, numbers] = [0, 0];
   for (const cell of cells) {
     if (isMissing(cell)) continue;
-    if (isNumber(cell)) numbers++;
-    if (++filled === CELLS_TRIED) break;
+    filled++;
+    if (!isNumber(cell)) continue;
+    if (/\d$/.test(cell) || ++numbers === ENOUGH_NUMBERS) return true;
   }
   return numbers * 2 > filled;
 }

@@ -155,3 +155,8 @@ test.each([
 ])('the dates %j are refused', (dates, message) => {
   expect(() => read(withDates(...dates))).toThrow(message);
 });
+
+test('a column whose numbers begin late is not passed over', () => {
+  const rows = Array.from({ length: 300 }, (_, row) => `${1799841600 + row * 60},3,${row < 200 ? 'no value' : 300}`);
+  expect(() => read(['t,old,new', ...rows].join('\n'))).toThrow(/ambiguous.* 2 \("old"\) or 3 \("new"\)/);
+});
