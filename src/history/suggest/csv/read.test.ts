@@ -160,3 +160,24 @@ test('a column whose numbers begin late is not passed over', () => {
   const rows = Array.from({ length: 300 }, (_, row) => `${1799841600 + row * 60},3,${row < 200 ? 'no value' : 300}`);
   expect(() => read(['t,old,new', ...rows].join('\n'))).toThrow(/ambiguous.* 2 \("old"\) or 3 \("new"\)/);
 });
+
+test.each([
+  't (UTC+02:00),v\n2027-01-13 14:00,1234.5\n2027-01-14 01:00,20',
+  't (PST),v\n2027-01-13 04:00,1234.5\n2027-01-13 15:00,20',
+  'd,t [Asia/Tokyo],v\n2027-01-13,21:00,1234.5\n2027-01-14,08:00,20',
+  't,x,v\n2027-01-13 04:00,-08:00,1234.5\n2027-01-13 16:00,-07:00,20',
+  't,tz,v\n2027-01-13 21:00,Asia/Tokyo,1234.5\n2027-01-13 23:00,UTC,20',
+  't,zone,v\n2027-01-13 13:00,eu-west-1a,1234.5\n2027-01-14 00:00,eu-west-1a,20',
+  't,v\n2027-01-13 13:00:00 CET,1234.5\n2027-01-13 6:00 PM EST,20',
+])('%j is read in the zone that it states', (text) => {
+  expect(read(text).load).toEqual(CLEAN);
+});
+
+test.each([
+  ['t,v\n2027-07-13 13:00 CST,1', /:2: "CST" does not name one time zone.*--file-time-zone/],
+  ['t (IST),v\n2027-07-13 13:00,1', /"IST" does not name one time zone/],
+  ['t (CET),v\n2027-07-13 13:00,1', /:2: The header says CET.*--file-time-zone/],
+])('%j needs the flag for its zone', (text, message) => {
+  expect(() => read(text)).toThrow(message);
+  expect(read(text, { fileZone: parseZone('UTC') }).load.times).toEqual([Date.UTC(2027, 6, 13, 13)]);
+});

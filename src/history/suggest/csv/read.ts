@@ -1,5 +1,5 @@
 import { checkText, type Input, InputError } from '../../../inspect/index.js';
-import { type Instant, parseZone, type Zone } from '../../../scaling/time/index.js';
+import type { Instant, Zone } from '../../../scaling/time/index.js';
 import type { Load } from '../load.js';
 import { chooseColumns } from './columns.js';
 import { type Layout, layoutOf } from './layout.js';
@@ -9,6 +9,7 @@ import { lineAt } from './rows.js';
 import { readTable, type Table } from './table.js';
 import type { DateOrder } from './time-cell.js';
 import { readTimes } from './times.js';
+import { checkSeason, isZoneColumn, zoneInHeader } from './zones.js';
 
 export const MAX_CSV_MEBIBYTES = 256;
 
@@ -58,12 +59,23 @@ function loadIn(text: string, layout: Layout, table: Table, options: CsvOptions)
   const { footer } = table;
   if (footer) notes.push({ type: 'Footer', line: lineAt(text, footer.offset), count: footer.rows });
 
-  const saysUtc = /(?:^|[^a-z])(?:utc|gmt)(?![a-z]|\s*[+-])/i.test(layout.header[layout.timeColumn] ?? '');
-  const zone = options.fileZone ?? (saysUtc ? parseZone('UTC') : options.zone);
-  const { instants, usedZone } = readTimes(table.times, { zone, dateOrder: options.dateOrder });
+  const { header, timeColumn, clockColumn = -1 } = layout;
+  const { fileZone, dateOrder } = options;
+  const zoneColumn = table.columns.find(isZoneColumn);
+  const heading = `${header[timeColumn] ?? ''} ${header[clockColumn] ?? ''}`;
+  const headerZone = fileZone ? undefined : zoneInHeader(heading);
+  const zone = fileZone ?? headerZone ?? options.zone;
+  const { instants, usedZone } = readTimes(table.times, {
+    zone,
+    isZoneGiven: fileZone !== undefined,
+    zoneCells: zoneColumn?.cells,
+    dateOrder,
+  });
+  if (usedZone && headerZone) checkSeason(headerZone, instants);
   if (usedZone && !options.fileZone) notes.push({ type: 'LocalTimes', zone });
 
-  const columns = chooseColumns(table.columns, options.columns ?? []).map(({ cells }) =>
+  const others = table.columns.filter((column) => column !== zoneColumn);
+  const columns = chooseColumns(others, options.columns ?? []).map(({ cells }) =>
     readNumbers(cells, { decimalMark: options.decimalMark, delimiter: layout.delimiter }),
   );
   for (const unit of new Set(columns.map((column) => column.unit))) if (unit) notes.push({ type: 'Unit', unit });

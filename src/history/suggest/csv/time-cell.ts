@@ -16,6 +16,8 @@ type TimeCell =
       readonly clock: number | undefined;
       /** How far it is ahead of UTC, if it says. */
       readonly offset: number | undefined;
+      /** Such as `CET`. */
+      readonly zoneName?: string | undefined;
     };
 
 export interface DateCell {
@@ -31,7 +33,7 @@ export interface DateCell {
 }
 
 const CLOCK = String.raw`(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?`;
-const OFFSET = String.raw`(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*utc)?`;
+const OFFSET = String.raw`(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*(?:utc|([a-z]{2,4}t|mes?z|msk)))?`;
 const DATE_AND_CLOCK = new RegExp(String.raw`^(.+?)(?:t|_|,?\s+(?:at\s+)?)${CLOCK}\s*${OFFSET}$`, 'i');
 const ONLY_CLOCK = new RegExp(String.raw`^${CLOCK}\s*${OFFSET}$`, 'i');
 const COMPACT = /^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d{4})?$/;
@@ -65,7 +67,7 @@ function readNumber(number: number): TimeCell | undefined {
 }
 
 function readText(cell: string): TimeCell | undefined {
-  const [, dateText = cell, hours, minutes, seconds = '0', half, utc, sign, offsetHours, offsetMinutes = 0] =
+  const [, dateText = cell, hours, minutes, seconds = '0', half, utc, sign, offsetHours, offsetMinutes = 0, zoneName] =
     DATE_AND_CLOCK.exec(cell) ?? [];
   const date = readDateOnce(dateText);
   if (!date) return undefined;
@@ -74,7 +76,7 @@ function readText(cell: string): TimeCell | undefined {
   const clock = hour * HOUR + Number(minutes) * MINUTE + Math.round(Number(seconds.replace(',', '.')) * SECOND);
   if (clock > DAY || (half && Number(hours) > 12)) return undefined;
   const ahead = Number(offsetHours ?? 0) * HOUR + Number(offsetMinutes) * MINUTE;
-  return { type: 'text', date, clock, offset: sign === '-' ? -ahead : sign || utc ? ahead : undefined };
+  return { type: 'text', date, clock, zoneName, offset: sign === '-' ? -ahead : sign || utc ? ahead : undefined };
 }
 
 let lastDate: { text: string; date: DateCell | undefined } | undefined;

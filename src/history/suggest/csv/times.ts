@@ -5,10 +5,15 @@ import { DAY, type Instant, type Zone } from '../../../scaling/time/index.js';
 import { type FileDate, settleDays } from './dates.js';
 import { CsvProblem, quoted } from './problem.js';
 import { type DateOrder, readTimeCell } from './time-cell.js';
+import { unclearZone, zoneNamed } from './zones.js';
 
 interface TimeOptions {
   /** For times without an offset. */
   readonly zone: Zone;
+  /** Whether `zone` was asked for, and so stands in for a name that is unclear. */
+  readonly isZoneGiven: boolean;
+  /** Each row's zone, if a column has them. */
+  readonly zoneCells?: readonly string[] | undefined;
   readonly dateOrder?: DateOrder | undefined;
 }
 
@@ -18,9 +23,19 @@ interface Times {
   readonly usedZone: boolean;
 }
 
-export function readTimes(cells: readonly string[], { zone, dateOrder }: TimeOptions): Times {
+export function readTimes(cells: readonly string[], options: TimeOptions): Times {
+  const { zone, isZoneGiven, zoneCells, dateOrder } = options;
   const times: number[] = [];
   const localRows: number[] = [];
+  const stated = new Map<string, { zone: Zone; rows: number[] }>();
+  const addLocal = (row: number, name = zoneCells?.[row]): void => {
+    if (name && !stated.has(name)) {
+      const named = zoneNamed(name);
+      if (!named && !isZoneGiven) throw unclearZone(name, row);
+      stated.set(name, named ? { zone: named, rows: [] } : { zone, rows: localRows });
+    }
+    ((name && stated.get(name)?.rows) || localRows).push(row);
+  };
   const dates = new Map<string, FileDate>();
   const serialDays = new Map<Day, number>();
   /** Where each run of rows with one date begins. Their times lack the day until all dates are known. */
@@ -39,10 +54,10 @@ export function readTimes(cells: readonly string[], { zone, dateOrder }: TimeOpt
       times.push(cell.wall);
       const day = Math.floor(cell.wall / DAY);
       if (!serialDays.has(day)) serialDays.set(day, row);
-      localRows.push(row);
+      addLocal(row);
     } else {
       times.push((cell.clock ?? 0) - (cell.offset ?? 0));
-      if (cell.offset === undefined) localRows.push(row);
+      if (cell.offset === undefined) addLocal(row, cell.zoneName);
     }
   });
   settleDays([...dates.values()], serialDays, dateOrder, cells);
@@ -51,6 +66,7 @@ export function readTimes(cells: readonly string[], { zone, dateOrder }: TimeOpt
     if (date) for (let row = first; row < end; row++) times[row] = (times[row] ?? 0) + date.day * DAY;
   });
   placeInZone(times, localRows, zone, cells);
+  for (const each of stated.values()) if (each.rows !== localRows) placeInZone(times, each.rows, each.zone, cells);
   return { instants: times, usedZone: localRows.length > 0 };
 }
 
