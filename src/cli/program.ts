@@ -28,6 +28,8 @@ export function createProgram(): Command {
   const program = new Command('tidewheel')
     .description('Scales Kubernetes workloads by the clock and the calendar.')
     .version(manifest.version)
+    // Commands inherit this when they are added.
+    .configureOutput({ outputError: (message, write) => write(withoutFlagValue(message)) })
     .showHelpAfterError('(add --help for usage)');
   addDevCommand(program);
   addRunCommand(program);
@@ -52,4 +54,9 @@ export function createProgram(): Command {
   addCreateCommand(program);
   addCompletionCommand(program);
   return program;
+}
+
+/** The value of a mistyped flag may be a credential, and errors end up in the logs of CI. */
+function withoutFlagValue(message: string): string {
+  return message.replace(/^(error: unknown option '[^=]*)=.*'/s, "$1'");
 }
