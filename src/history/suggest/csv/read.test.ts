@@ -181,3 +181,32 @@ test.each([
   expect(() => read(text)).toThrow(message);
   expect(read(text, { fileZone: parseZone('UTC') }).load.times).toEqual([Date.UTC(2027, 6, 13, 13)]);
 });
+
+test.each([
+  'Aika;v\n13.1.2027 13.00;1234,5\n14.1.2027 klo 0.00.00;20',
+  '2027-02-01 09:15,2 rows\nt,v\n2027-01-13 13:00,1234.5\n2027-01-14 00:00,20',
+  't,v\n2027-01-13 13:00,1234.5\n2027-01-14 00:00,20\nAverage 28 days,800',
+])('%j gives the clean load', (text) => {
+  expect(read(text).load).toEqual(CLEAN);
+});
+
+test.each([
+  ['Mär', 2],
+  ['Mai', 4],
+  ['Okt', 9],
+  ['Dez', 11],
+])('%s is a month', (name, month) => {
+  expect(read(`13. ${name} 2027 00:00Z;1`).load.times).toEqual([Date.UTC(2027, month, 13)]);
+});
+
+test('values as large as an epoch are not taken for the times', () => {
+  const { load } = read('t;v\n46400,25;462000000\n46400,5;504000000\n46400,75;471000000');
+  expect(load.values).toEqual([462e6, 504e6, 471e6]);
+  expect(load.times[0]).toBe(Date.UTC(2027, 0, 13, 5));
+});
+
+test('a mistyped year is named', () => {
+  expect(() => read(withDates('2027-01-13', '2072-01-14', '2027-01-15'))).toThrow(
+    /:2: "2072-01-14.* days after the rest/,
+  );
+});

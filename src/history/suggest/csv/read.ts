@@ -1,5 +1,5 @@
 import { checkText, type Input, InputError } from '../../../inspect/index.js';
-import type { Instant, Zone } from '../../../scaling/time/index.js';
+import { DAY, type Instant, type Zone } from '../../../scaling/time/index.js';
 import type { Load } from '../load.js';
 import { chooseColumns } from './columns.js';
 import { type Layout, layoutOf } from './layout.js';
@@ -12,6 +12,8 @@ import { readTimes } from './times.js';
 import { checkSeason, isZoneColumn, zoneInHeader } from './zones.js';
 
 export const MAX_CSV_MEBIBYTES = 256;
+/** After a longer break, no earlier row could be in the history. */
+const MAX_JUMP = 63 * DAY;
 
 interface CsvOptions {
   /** For times without an offset, unless `fileZone` or the header names another. */
@@ -89,7 +91,20 @@ function loadIn(text: string, layout: Layout, table: Table, options: CsvOptions)
   const rows = [...values.keys()].filter((row) => Number.isFinite(values[row]));
   if (rows.length === 0) throw new CsvProblem('No row has a value. Export the values too.');
   if (rows.length < values.length) notes.push({ type: 'NoValue', count: values.length - rows.length });
-  return { load: inOrder(rows, instants, values, table, text), notes };
+  const load = inOrder(rows, instants, values, table, text);
+  checkEnd(load, instants, table);
+  return { load, notes };
+}
+
+/** The history is counted back from the latest time, so a mistyped year would leave nothing else in it. */
+function checkEnd({ times }: Load, instants: readonly Instant[], table: Table): void {
+  const lastWeek = (times.at(-1) ?? 0) - 7 * DAY;
+  const index = times.findLastIndex((time) => time < lastWeek) + 1;
+  const [before = Infinity, stray = 0] = [times[index - 1], times[index]];
+  if (stray - before < MAX_JUMP || index * 2 <= times.length) return;
+  const row = instants.indexOf(stray);
+  const what = `${quoted(table.times[row] ?? '')} is ${Math.floor((stray - before) / DAY)} days after the rest of the file.`;
+  throw new CsvProblem(`${what} Correct its date, or remove the row.`, row);
 }
 
 function addKnown(a: number, b: number): number {

@@ -3,6 +3,7 @@
 import type { Layout } from './layout.js';
 import { CsvProblem, quoted } from './problem.js';
 import { forEachRow } from './rows.js';
+import { readTimeCell } from './time-cell.js';
 
 export interface Column {
   /** From 1, as a person counts them. */
@@ -47,7 +48,7 @@ export function readTable(text: string, layout: Layout): Table {
     const date = cells[timeColumn] ?? '';
     const isComment = /^#(?![A-Z/0]+[!?]?$)/.test(cells[0] ?? '');
     if (isComment || !cells.some(Boolean) || (date && date === header[timeColumn])) return;
-    if (!/^\d|^[a-z]{3,9}[-.,\s]+(?:\d|[a-z]{3,9}\s\d)/i.test(date)) {
+    if (!isMeantAsTime(date)) {
       footer ??= { offset, firstCell: date, rows: 0 };
       footer.rows++;
       return;
@@ -65,6 +66,13 @@ export function readTable(text: string, layout: Layout): Table {
     for (const column of columns) column.cells.push(cells[column.number - 1] ?? '');
   });
   return { times, columns, offsets, footer };
+}
+
+/** A time that cannot be read must be refused, and a label such as `Average 28 days` must not. */
+function isMeantAsTime(cell: string): boolean {
+  if (/^\d/.test(cell)) return true;
+  if (!/^[a-zä]{3,9}[-.,\s]+(?:\d|[a-zä]{3,9}\s\d)/i.test(cell)) return false;
+  return /\d:\d\d|\d[-/.,\s]+\d{4}/.test(cell) || readTimeCell(cell) !== undefined;
 }
 
 function checkLineLengths(text: string): void {

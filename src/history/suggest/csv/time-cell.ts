@@ -1,6 +1,7 @@
 // Reads one time, as far as that is possible without the rest of its column.
 
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from '../../../scaling/time/index.js';
+import { indexOfName, MONTHS } from '../../../scaling/time/names.js';
 import { MAX_CELL_LENGTH } from './problem.js';
 
 export type DateOrder = 'dmy' | 'mdy' | 'ymd';
@@ -37,6 +38,8 @@ const OFFSET = String.raw`(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*(?:utc
 const DATE_AND_CLOCK = new RegExp(String.raw`^(.+?)(?:t|_|,?\s+(?:at\s+)?)${CLOCK}\s*${OFFSET}$`, 'i');
 const ONLY_CLOCK = new RegExp(String.raw`^${CLOCK}\s*${OFFSET}$`, 'i');
 const COMPACT = /^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d{4})?$/;
+/** As Finnish and Danish write it: `2.11.2026 0.30`. */
+const DOTTED_CLOCK = /^(.*\d\d\.?)\s+(?:klo?\.?\s+)?(\d\d?)\.(\d\d)(?:\.(\d\d))?$/;
 const NUMBER = /^\d+(?:[.,]\d+)?(?:e\+?\d+)?$/i;
 
 /** The years 1980 to 2099. Each unit of an epoch then has a range of its own. */
@@ -51,7 +54,9 @@ export function readTimeCell(cell: string): TimeCell | undefined {
     const [, year, month, date, hours, minutes, seconds = '00', offset = ''] = compact;
     return readText(`${year}-${month}-${date}T${hours}:${minutes}:${seconds}${offset}`);
   }
-  return NUMBER.test(cell) ? readNumber(Number(cell.replace(',', '.'))) : readText(cell);
+  if (NUMBER.test(cell)) return readNumber(Number(cell.replace(',', '.')));
+  const dotted = cell.includes(':') ? null : DOTTED_CLOCK.exec(cell);
+  return readText(dotted ? `${dotted[1]} ${dotted[2]}:${dotted[3]}:${dotted[4] ?? '00'}` : cell);
 }
 
 export function isClock(cell: string): boolean {
@@ -87,9 +92,10 @@ function readDateOnce(text: string): DateCell | undefined {
   return lastDate.date;
 }
 
-const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+/** Those that do not begin as the English names do. */
+const GERMAN_MONTHS: Readonly<Record<string, number>> = { jän: 1, mär: 3, mrz: 3, mai: 5, okt: 10, dez: 12 };
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+/i;
-const DATE = /^(\d{1,4}|[a-z]{3,9})([-/.,\s]+)(\d\d?|[a-z]{3,9})[-/.,\s]+(\d{1,4})\.?$/i;
+const DATE = /^(\d{1,4}|[a-zä]{3,9})([-/.,\s]+)(\d\d?|[a-zä]{3,9})[-/.,\s]+(\d{1,4})\.?$/i;
 
 function readDate(text: string): DateCell | undefined {
   const match = DATE.exec(text.replace(WEEKDAY, '').replace(/(?<=\d)(?:st|nd|rd|th)\b/, ''));
@@ -113,5 +119,7 @@ function ordersOf(first: string, second: string, third: string): DateOrder[] | u
 }
 
 function partOf(text: string): number {
-  return /\d/.test(text) ? Number(text) : MONTHS.indexOf(text.slice(0, 3).toLowerCase()) + 1 || Number.NaN;
+  if (/\d/.test(text)) return Number(text);
+  const name = text.slice(0, 3).toLowerCase();
+  return GERMAN_MONTHS[name] ?? (indexOfName(MONTHS, name) + 1 || Number.NaN);
 }
