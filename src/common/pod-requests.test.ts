@@ -59,6 +59,13 @@ test.each([undefined, null, 'text', { containers: 3 }, { containers: [null] }, {
 );
 
 test('replicaRequests counts memory and whole GPUs of any vendor', () => {
-  const limits = { memory: '1536Mi', 'nvidia.com/gpu': 2, 'gpu.intel.com/i915': 1, 'nvidia.com/mig-1g.5gb': 1 };
+  const limits = { memory: '1536Mi', 'nvidia.com/gpu': 2, 'gpu.intel.com/i915': 1 };
   expect(replicaRequests({ containers: [{ resources: { limits } }] })).toEqual({ cpu: 0, memoryGiB: 1.5, gpu: 3 });
 });
+
+test.each(['nvidia.com/mig-1g.5gb', 'nvidia.com/gpu.shared', 'aliyun.com/gpu-mem'])(
+  'requests with %s are unknown',
+  (name) => {
+    expect(replicaRequests({ containers: [{ resources: { limits: { cpu: '1', [name]: 1 } } }] })).toBeUndefined();
+  },
+);

@@ -20,15 +20,18 @@ export interface ReplicaRequests {
   readonly gpu: number;
 }
 
-/** Such as `nvidia.com/gpu` and `gpu.intel.com/i915`. A slice of one, such as `nvidia.com/mig-1g.5gb`, is not a GPU. */
+/** Such as `nvidia.com/gpu` and `gpu.intel.com/i915`. */
 const GPU = /\/gpu$|^gpu\.intel\.com\/(i915|xe)$/;
+/** Such as `nvidia.com/mig-1g.5gb` and `nvidia.com/gpu.shared`. The name does not tell what share of a GPU it is. */
+const PART_OF_GPU = /gpu|\/mig-/;
 const MAX_SHARED = 1000;
 /** Most workloads request one of a few amounts, and share one object for it. */
 const shared = new Map<string, ReplicaRequests>();
 
 /**
  * What one replica of a pod template requests. The result is undefined if it requests no CPU, memory or GPU, or if a
- * quantity cannot be counted, such as `1e1002`. This never throws, because the spec may come from a custom resource or
+ * quantity cannot be counted, such as `1e1002` or a part of a GPU.
+ * This never throws, because the spec may come from a custom resource or
  * from a file that no server has validated.
  */
 export function replicaRequests(podSpec: unknown): ReplicaRequests | undefined {
@@ -38,6 +41,7 @@ export function replicaRequests(podSpec: unknown): ReplicaRequests | undefined {
       if (name === 'cpu') cpu = Number(amount) / 1000;
       else if (name === 'memory') memoryGiB = Number(amount) / 2 ** 30;
       else if (GPU.test(name)) gpu += Number(amount);
+      else if (PART_OF_GPU.test(name)) return undefined;
     }
   } catch {
     return undefined;
