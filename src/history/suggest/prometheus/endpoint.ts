@@ -23,6 +23,9 @@ export interface Endpoint {
 
 const HEADER = /^([\w!#$%&'*+.^`|~-]+):(.*)$/;
 const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
+/** A shorter value, such as the tenant `1`, also occurs by chance in the server's words, and hiding it garbles them. */
+const MIN_SECRET_LENGTH = 6;
+const CREDENTIAL_NAME = /auth|cookie|key|pass|secret|sig|token/i;
 
 export async function endpointOf(options: EndpointOptions, env: NodeJS.ProcessEnv): Promise<Endpoint> {
   const url = URL.canParse(options.url) ? new URL(options.url) : undefined;
@@ -52,11 +55,15 @@ export async function endpointOf(options: EndpointOptions, env: NodeJS.ProcessEn
     headers.authorization = `Basic ${Buffer.from(`${username}:${password ?? ''}`).toString('base64')}`;
   }
 
-  const sent = [...Object.values(headers), headers.authorization?.split(' ').at(-1), ...url.searchParams.values()];
+  const sent = [...Object.entries(headers), ...url.searchParams]
+    .filter(([name, value]) => value.length >= MIN_SECRET_LENGTH || CREDENTIAL_NAME.test(name))
+    .map(([, value]) => value);
   url.username = '';
   url.password = '';
   url.pathname = `${url.pathname.replace(/(?:\/api\/v1(?:\/query(?:_range)?)?)?\/?$/, '')}/api/v1/query_range`;
-  const secrets = [password, ...sent].filter((each): each is string => Boolean(each));
+  const secrets = [password, headers.authorization?.split(' ').at(-1), ...sent].filter((each): each is string =>
+    Boolean(each),
+  );
   return { url, headers, ca: await caIn(options.caFile), secrets };
 }
 
