@@ -87,6 +87,8 @@ export function describeCsvNote(note: CsvNote): string {
       return `"${note.cell}" is read as ${note.value}, since every value has three decimals. If those are thousands, add --decimal-mark.`;
     case 'NoValue':
       return `Left out ${counted(note.count, 'row')} without a value.`;
+    case 'PartialSum':
+      return `A column has no value in ${counted(note.count, 'row')}, first on line ${note.line}. It counts as 0 there, so the sum may be too low.`;
     case 'Footer':
       return `Left out ${counted(note.count, 'row')} without a time, from line ${note.line} to the end.`;
   }

@@ -210,3 +210,8 @@ test('a mistyped year is named', () => {
     /:2: "2072-01-14.* days after the rest/,
   );
 });
+
+test('a sum that lacks one of its columns is noted', () => {
+  const { notes } = read('t,a,b\n2027-01-13,1,2\n2027-01-14,1,#N/A\n2027-01-15,,', { columns: ['a', 'b'] });
+  expect(notes).toContainEqual({ type: 'PartialSum', line: 3, count: 1 });
+});

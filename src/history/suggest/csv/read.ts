@@ -30,6 +30,7 @@ export type CsvNote =
   | { readonly type: 'Unit'; readonly unit: string }
   | { readonly type: 'DecimalAssumed'; readonly cell: string; readonly value: number }
   | { readonly type: 'NoValue'; readonly count: number }
+  | { readonly type: 'PartialSum'; readonly line: number; readonly count: number }
   | { readonly type: 'Footer'; readonly line: number; readonly count: number };
 
 interface CsvLoad {
@@ -91,6 +92,10 @@ function loadIn(text: string, layout: Layout, table: Table, options: CsvOptions)
   const rows = [...values.keys()].filter((row) => Number.isFinite(values[row]));
   if (rows.length === 0) throw new CsvProblem('No row has a value. Export the values too.');
   if (rows.length < values.length) notes.push({ type: 'NoValue', count: values.length - rows.length });
+  const partial =
+    columns.length > 1 ? rows.filter((row) => columns.some((each) => Number.isNaN(each.values[row]))) : [];
+  if (partial[0] !== undefined)
+    notes.push({ type: 'PartialSum', line: lineAt(text, table.offsets[partial[0]] ?? 0), count: partial.length });
   const load = inOrder(rows, instants, values, table, text);
   checkEnd(load, instants, table);
   return { load, notes };
