@@ -79,6 +79,6 @@ export class Tally {
 }
 
 /** The share of replica-hours that the schedule saves, against a fixed size that does as well in every way. */
-export function savingOf({ schedule, sameShortfall }: Comparison): number {
+export function shareSaved({ schedule, sameShortfall }: Comparison): number {
   return sameShortfall.replicaHours > 0 ? 1 - schedule.replicaHours / sameShortfall.replicaHours : 0;
 }

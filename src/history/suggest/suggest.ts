@@ -7,7 +7,7 @@ import { type FitOptions, fitPattern } from './fit/fit.js';
 import { repeats } from './fit/repetition.js';
 import { type Load, lengthOf, loadBetween, type Need, needsBetween, needsOf, stepOf } from './load.js';
 import { type ManifestOptions, manifestOf } from './manifest.js';
-import { type Comparison, type FixedSize, savingOf } from './score.js';
+import { type Comparison, type FixedSize, shareSaved } from './score.js';
 import { WEEK } from './trend.js';
 import { type Asked, historyWarnings, maxWarnings, type Warning } from './warnings.js';
 
@@ -102,7 +102,7 @@ function outcomeOf(needs: readonly Need[], step: number, options: SuggestOptions
   const candidate = candidateFor(needs, { ...options, minReplicas });
   if (candidate.saving < MIN_SAVING) return { type: 'SmallSaving', candidate, fixedSize };
   // Less than a week may well be all busy days, on which no schedule saves anything.
-  const failedLately = candidate.backtest.length >= MIN_HISTORY && savingOf(candidate.backtest) <= 0;
+  const failedLately = candidate.backtest.length >= MIN_HISTORY && shareSaved(candidate.backtest) <= 0;
   return { type: failedLately ? 'NotLately' : 'Schedule', candidate, fixedSize };
 }
 
@@ -123,7 +123,7 @@ function candidateFor(needs: readonly Need[], options: SuggestOptions): Candidat
     manifest,
     fittedFrom: start,
     margin,
-    saving: pattern.windows.length > 0 && trial.pattern.windows.length > 0 ? savingOf(trial.unseen) : 0,
+    saving: pattern.windows.length > 0 && trial.pattern.windows.length > 0 ? shareSaved(trial.unseen) : 0,
     backtest: {
       from: split,
       to: end,
