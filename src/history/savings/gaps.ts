@@ -1,7 +1,6 @@
 // Finds the time that was not recorded: the gaps that records list, and the time after a record that breaks off.
 
-import { byDay, UNKNOWN_HOLDING } from '../../scaling/operator/savings/slice.js';
-import { OTHER_NAMESPACES, parseRow } from '../../scaling/schedules/index.js';
+import { OTHER_NAMESPACES, parseRow, startOfDay } from '../../scaling/schedules/index.js';
 import { DAY, type Instant, MINUTE } from '../../scaling/time/index.js';
 import type { DayRecord, Period } from './records.js';
 
@@ -20,6 +19,8 @@ interface Break {
 
 /** A record that says that something is held is written every five minutes. */
 const OVERDUE_AFTER = 15 * MINUTE;
+/** What a record has in place of a checksum once the leader has gone on to a later day. */
+const CLOSED = 'unknown';
 
 export class GapFinder {
   readonly #now: Instant;
@@ -37,8 +38,8 @@ export class GapFinder {
     const { day, recorder, status } = record;
     this.#gaps.push(...listedIn(record));
     const from = Date.parse(status.recordedUntil);
-    // A leader closes a day in this way when it goes on to a later one, and it skips the days on which nothing was held.
-    const isClosed = status.holding === UNKNOWN_HOLDING && from >= day + DAY;
+    // A leader skips the days on which nothing was held, so those after a closed day are no gap.
+    const isClosed = status.holding === CLOSED && from >= day + DAY;
     this.#endBreaksWith(record);
     this.#sameDay = this.#sameDay.filter((other) => other.day === day);
     if (status.holding !== undefined && !isClosed && this.#now - from > OVERDUE_AFTER) {
@@ -56,12 +57,7 @@ export class GapFinder {
   /** In time order, and cut at each midnight. */
   gapsIn(period: Period): Gap[] {
     const open = this.#breaks.map(({ from, record }) => ({ from, until: this.#now, recorder: record.recorder }));
-    return [...this.#gaps, ...open]
-      .flatMap(({ from, until, recorder }) => {
-        const days = byDay({ from: Math.max(from, period.from), until: Math.min(until, period.to) });
-        return [...days].map((stretch) => ({ ...stretch, recorder }));
-      })
-      .sort((a, b) => a.from - b.from);
+    return [...this.#gaps, ...open].flatMap((gap) => [...daysOf(gap, period)]).sort((a, b) => a.from - b.from);
   }
 
   #endBreaksWith(next: DayRecord): void {
@@ -81,6 +77,12 @@ function endOf({ record, from, namespaces }: Break, next: DayRecord): Instant | 
   if (next.recorder !== undefined && !namespacesOf(next).some((name) => namespaces.has(name))) return undefined;
   // A record does not tell when its operator began, unless it lists the time of the break as a gap of its own.
   return listedIn(next).some((gap) => gap.from <= from && from <= gap.until) ? from : recordedUntil;
+}
+
+function* daysOf({ from, until, recorder }: Gap, period: Period): Iterable<Gap> {
+  const end = Math.min(until, period.to);
+  for (let at = Math.max(from, period.from); at < end; at = startOfDay(at) + DAY)
+    yield { from: at, until: Math.min(end, startOfDay(at) + DAY), recorder };
 }
 
 function listedIn({ recorder, status }: DayRecord): Gap[] {
