@@ -82,8 +82,9 @@ export function readNumbers(cells: readonly string[], { decimalMark, delimiter }
     if (sign && sign !== '+' && value > 0) {
       throw new CsvProblem(`${quoted(cell)} is below zero, and a load cannot be. Correct it, or empty the cell.`, row);
     }
-    if (own) firstRows.withUnit ??= row;
-    else if (value > 0) firstRows.withoutUnit ??= row;
+    // The scale of `1.7 kreq` beside `331` is certain.
+    if (own && prefix.toLowerCase() !== 'k') firstRows.withUnit ??= row;
+    if (!own && value > 0) firstRows.withoutUnit ??= row;
     if (prefix === 'm' && !own && value > 0 && value < 1) firstRows.milli ??= row;
     else if (value >= 1000) firstRows.thousands ??= row;
     return value;

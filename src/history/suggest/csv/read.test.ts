@@ -215,3 +215,7 @@ test('a sum that lacks one of its columns is noted', () => {
   const { notes } = read('t,a,b\n2027-01-13,1,2\n2027-01-14,1,#N/A\n2027-01-15,,', { columns: ['a', 'b'] });
   expect(notes).toContainEqual({ type: 'PartialSum', line: 3, count: 1 });
 });
+
+test('thousands of a unit may stand beside plain numbers', () => {
+  expect(read(withValues('331', '1.5 kreq')).load.values).toEqual([331, 1500]);
+});
