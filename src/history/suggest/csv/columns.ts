@@ -3,6 +3,8 @@ import { CsvProblem, quoted } from './problem.js';
 import type { Column } from './table.js';
 
 const MAX_NAMED = 10;
+/** Such as `302 (est. 2)`. It cannot be read, but it may well be the load. */
+const WITH_REMARK = /^\d[\d.,]*\s*\(.*\)$/;
 /** So many numbers with a unit make a column one of values, whatever else it has. */
 const ENOUGH_NUMBERS = 50;
 
@@ -35,7 +37,7 @@ function hasNumbers({ cells }: Column): boolean {
   for (const cell of cells) {
     if (isMissing(cell)) continue;
     filled++;
-    if (!isNumber(cell)) continue;
+    if (!isNumber(cell) && !WITH_REMARK.test(cell)) continue;
     if (/\d$/.test(cell) || ++numbers === ENOUGH_NUMBERS) return true;
   }
   return numbers * 2 > filled;

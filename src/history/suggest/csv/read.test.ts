@@ -219,3 +219,8 @@ test('a sum that lacks one of its columns is noted', () => {
 test('thousands of a unit may stand beside plain numbers', () => {
   expect(read(withValues('331', '1.5 kreq')).load.values).toEqual([331, 1500]);
 });
+
+test('a column of numbers with remarks is not passed over', () => {
+  const text = 't,status,v\n2027-01-13,200,302 (est. 2)\n2027-01-14,200,318 (est. 2)';
+  expect(() => read(text)).toThrow(/ambiguous.* 2 \("status"\) or 3 \("v"\)/);
+});
