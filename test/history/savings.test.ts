@@ -18,6 +18,9 @@ const close = (value: number) => expect.closeTo(value, 3);
 async function useRecording(date: string) {
   const scene = await useScene(plane, `${date}T19:00:00Z`);
   const { clock, client, namespace } = scene;
+  // A record that an earlier test left while holding would be a gap in this one.
+  for (const { metadata } of await client.list(SavingsRecord))
+    await client.delete(SavingsRecord, { name: metadata.name });
   const midnight = Date.parse(date);
   /** `26:00` is two in the next morning. */
   const instant = (time: string) => midnight + (Number(time.slice(0, 2)) * 60 + Number(time.slice(3))) * 60_000;
@@ -44,7 +47,7 @@ async function useRecording(date: string) {
       const period = { from: midnight, to: instant('48:00') };
       return reportOf(readRecords(client, period), { ...period, by: 'namespace', now: clock.now(), ...question });
     },
-    async operator({ namespaces = [namespace], elects = false }: any = {}) {
+    async operator({ namespaces = [namespace], elects = false, leaseNamespace = namespace }: any = {}) {
       const proxy = await useFaultProxy(plane);
       const manager = new Manager({
         config: await loadConfig({ kubeconfig: proxy.kubeconfig }),
@@ -53,7 +56,7 @@ async function useRecording(date: string) {
         gracePeriodMs: 2000,
         leaderElection: elects ? { name: 'tidewheel', namespace, retryPeriodMs: 200 } : undefined,
       });
-      const savings = { labelKeys: ['team'], leaseNamespace: namespace };
+      const savings = { labelKeys: ['team'], leaseNamespace };
       addOperator(manager, { defaultZone: 'UTC', namespaces, savings });
       onTestFinished(() => manager.stop());
       await manager.start();
@@ -226,6 +229,27 @@ describe('a workload of 3 that sleeps from 20:00', () => {
     expect((await scene.report()).total.replicaHoursSaved).toBeCloseTo(6);
     const names = (await scene.client.list(SavingsRecord)).map(({ metadata }) => metadata.name);
     expect(names.filter((name) => name.endsWith('.gone'))).toEqual(['2024-01-26.gone']);
+  });
+
+  test('counts once although an operator of another scope recorded a part of the break', async () => {
+    const { scene, operator } = await asleep('2027-03-01');
+    await scene.recordAt('21:00');
+    await operator.stop();
+    const other = await scene.operator({ leaseNamespace: 'other' });
+    await other.held().toBe(1);
+    await scene.waiting();
+    scene.moveTo('22:00');
+    await other.stop();
+    scene.moveTo('22:30');
+    const back = await scene.operator();
+    await back.held().toBe(1);
+    await scene.recordAt('23:00');
+    expect((await scene.report()).total).toMatchObject({ replicaHoursSaved: close(3 * 3), gapHours: 1 });
+
+    await back.stop();
+    const later = { from: Date.parse('2027-03-03'), to: Date.parse('2027-03-04') };
+    const question = { ...later, by: 'day', now: later.to } as const;
+    expect((await reportOf(readRecords(scene.client, later), question)).rows).toMatchObject([{ gapHours: 24 }]);
   });
 
   test('wakes on time while the records are forbidden, and is recorded once they are not', async () => {

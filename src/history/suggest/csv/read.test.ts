@@ -104,3 +104,123 @@ test('what was assumed or left out is noted', () => {
     { type: 'NoValue', count: 1 },
   ]);
 });
+
+const withValues = (...cells: string[]) => cells.map((cell, row) => `2027-01-13 0${row}:00;${cell}`).join('\n');
+
+test.each([
+  [
+    ['308', '1,72 Tsd.', '1,5 Mio.'],
+    [308, 1720, 1.5e6],
+  ],
+  [
+    ['0', '5 req/s'],
+    [0, 5],
+  ],
+  [
+    ['250m', '2'],
+    [0.25, 2],
+  ],
+])('the values %j are on one scale', (cells, values) => {
+  expect(read(withValues(...cells)).load.values).toEqual(values);
+});
+
+test.each([
+  [['308M', '1.72B'], /:2: "1.72B" ends in "B" and "308M" does not/],
+  [['2 mil', '900'], /:1: "2 mil" ends in "mil"/],
+  [['308k', '1.7m'], /:2: "1.7m" is ambiguous/],
+  [['1731', '03. Mai'], /:2: "03. Mai" is a date/],
+])('the values %j are refused', (cells, message) => {
+  expect(() => read(withValues(...cells))).toThrow(message);
+});
+
+const withDates = (...dates: string[]) => dates.map((date) => `${date} 00:00Z,1`).join('\n');
+
+test.each([
+  [['11.11.2026', '11.12.2026', '11.13.2026'], undefined],
+  [['11.11.2026', '11.12.2026', '11/13/2026'], 'mdy'],
+  [['11.11.2026', '12.11.2026', '11/13/2026'], undefined],
+  [['26.11.11', '26.11.12', '26.11.13'], 'ymd'],
+  [['26/11/11', '26/11/12', '26/11/13'], undefined],
+  [['11/11/26', '12/11/26', '13/11/26'], undefined],
+  [['26-Nov-11', '26-Nov-12', '26-Nov-13'], undefined],
+])('%j with the order %s are days that follow each other', (dates, dateOrder) => {
+  const times = [11, 12, 13].map((date) => Date.UTC(2026, 10, date));
+  expect(read(withDates(...dates), { dateOrder }).load.times).toEqual(times);
+});
+
+test.each([
+  [['26/11/02'], /:1: .* is ambiguous.*--date-order dmy.*--date-order ymd/],
+  [['11.02.2026', '11.03.2026', '11/13/2026'], /:1: .* is ambiguous.*--date-order mdy/],
+  [['2026-11-11', '2026-12-11', '11/13/2026'], /:2: The dates have several forms.*swapped/],
+])('the dates %j are refused', (dates, message) => {
+  expect(() => read(withDates(...dates))).toThrow(message);
+});
+
+test('a column whose numbers begin late is not passed over', () => {
+  const rows = Array.from({ length: 300 }, (_, row) => `${1799841600 + row * 60},3,${row < 200 ? 'no value' : 300}`);
+  expect(() => read(['t,old,new', ...rows].join('\n'))).toThrow(/ambiguous.* 2 \("old"\) or 3 \("new"\)/);
+});
+
+test.each([
+  't (UTC+02:00),v\n2027-01-13 14:00,1234.5\n2027-01-14 01:00,20',
+  't (PST),v\n2027-01-13 04:00,1234.5\n2027-01-13 15:00,20',
+  'd,t [Asia/Tokyo],v\n2027-01-13,21:00,1234.5\n2027-01-14,08:00,20',
+  't,x,v\n2027-01-13 04:00,-08:00,1234.5\n2027-01-13 16:00,-07:00,20',
+  't,tz,v\n2027-01-13 21:00,Asia/Tokyo,1234.5\n2027-01-13 23:00,UTC,20',
+  't,zone,v\n2027-01-13 13:00,eu-west-1a,1234.5\n2027-01-14 00:00,eu-west-1a,20',
+  't,v\n2027-01-13 13:00:00 CET,1234.5\n2027-01-13 6:00 PM EST,20',
+])('%j is read in the zone that it states', (text) => {
+  expect(read(text).load).toEqual(CLEAN);
+});
+
+test.each([
+  ['t,v\n2027-07-13 13:00 CST,1', /:2: "CST" does not name one time zone.*--file-time-zone/],
+  ['t (IST),v\n2027-07-13 13:00,1', /"IST" does not name one time zone/],
+  ['t (CET),v\n2027-07-13 13:00,1', /:2: The header says CET.*--file-time-zone/],
+])('%j needs the flag for its zone', (text, message) => {
+  expect(() => read(text)).toThrow(message);
+  expect(read(text, { fileZone: parseZone('UTC') }).load.times).toEqual([Date.UTC(2027, 6, 13, 13)]);
+});
+
+test.each([
+  'Aika;v\n13.1.2027 13.00;1234,5\n14.1.2027 klo 0.00.00;20',
+  '2027-02-01 09:15,2 rows\nt,v\n2027-01-13 13:00,1234.5\n2027-01-14 00:00,20',
+  't,v\n2027-01-13 13:00,1234.5\n2027-01-14 00:00,20\nAverage 28 days,800',
+])('%j gives the clean load', (text) => {
+  expect(read(text).load).toEqual(CLEAN);
+});
+
+test.each([
+  ['Mär', 2],
+  ['Mai', 4],
+  ['Okt', 9],
+  ['Dez', 11],
+])('%s is a month', (name, month) => {
+  expect(read(`13. ${name} 2027 00:00Z;1`).load.times).toEqual([Date.UTC(2027, month, 13)]);
+});
+
+test('values as large as an epoch are not taken for the times', () => {
+  const { load } = read('t;v\n46400,25;462000000\n46400,5;504000000\n46400,75;471000000');
+  expect(load.values).toEqual([462e6, 504e6, 471e6]);
+  expect(load.times[0]).toBe(Date.UTC(2027, 0, 13, 5));
+});
+
+test('a mistyped year is named', () => {
+  expect(() => read(withDates('2027-01-13', '2072-01-14', '2027-01-15'))).toThrow(
+    /:2: "2072-01-14.* days after the rest/,
+  );
+});
+
+test('a sum that lacks one of its columns is noted', () => {
+  const { notes } = read('t,a,b\n2027-01-13,1,2\n2027-01-14,1,#N/A\n2027-01-15,,', { columns: ['a', 'b'] });
+  expect(notes).toContainEqual({ type: 'PartialSum', line: 3, count: 1 });
+});
+
+test('thousands of a unit may stand beside plain numbers', () => {
+  expect(read(withValues('331', '1.5 kreq')).load.values).toEqual([331, 1500]);
+});
+
+test('a column of numbers with remarks is not passed over', () => {
+  const text = 't,status,v\n2027-01-13,200,302 (est. 2)\n2027-01-14,200,318 (est. 2)';
+  expect(() => read(text)).toThrow(/ambiguous.* 2 \("status"\) or 3 \("v"\)/);
+});

@@ -1,5 +1,5 @@
 import { checkText, type Input, InputError } from '../../../inspect/index.js';
-import { type Instant, parseZone, type Zone } from '../../../scaling/time/index.js';
+import { DAY, type Instant, type Zone } from '../../../scaling/time/index.js';
 import type { Load } from '../load.js';
 import { chooseColumns } from './columns.js';
 import { type Layout, layoutOf } from './layout.js';
@@ -9,8 +9,11 @@ import { lineAt } from './rows.js';
 import { readTable, type Table } from './table.js';
 import type { DateOrder } from './time-cell.js';
 import { readTimes } from './times.js';
+import { checkSeason, isZoneColumn, zoneInHeader } from './zones.js';
 
 export const MAX_CSV_MEBIBYTES = 256;
+/** After a longer break, no earlier row could be in the history. */
+const MAX_JUMP = 63 * DAY;
 
 interface CsvOptions {
   /** For times without an offset, unless `fileZone` or the header names another. */
@@ -27,6 +30,7 @@ export type CsvNote =
   | { readonly type: 'Unit'; readonly unit: string }
   | { readonly type: 'DecimalAssumed'; readonly cell: string; readonly value: number }
   | { readonly type: 'NoValue'; readonly count: number }
+  | { readonly type: 'PartialSum'; readonly line: number; readonly count: number }
   | { readonly type: 'Footer'; readonly line: number; readonly count: number };
 
 interface CsvLoad {
@@ -58,12 +62,23 @@ function loadIn(text: string, layout: Layout, table: Table, options: CsvOptions)
   const { footer } = table;
   if (footer) notes.push({ type: 'Footer', line: lineAt(text, footer.offset), count: footer.rows });
 
-  const saysUtc = /(?:^|[^a-z])(?:utc|gmt)(?![a-z]|\s*[+-])/i.test(layout.header[layout.timeColumn] ?? '');
-  const zone = options.fileZone ?? (saysUtc ? parseZone('UTC') : options.zone);
-  const { instants, usedZone } = readTimes(table.times, { zone, dateOrder: options.dateOrder });
+  const { header, timeColumn, clockColumn = -1 } = layout;
+  const { fileZone, dateOrder } = options;
+  const zoneColumn = table.columns.find(isZoneColumn);
+  const heading = `${header[timeColumn] ?? ''} ${header[clockColumn] ?? ''}`;
+  const headerZone = fileZone ? undefined : zoneInHeader(heading);
+  const zone = fileZone ?? headerZone ?? options.zone;
+  const { instants, usedZone } = readTimes(table.times, {
+    zone,
+    isZoneGiven: fileZone !== undefined,
+    zoneCells: zoneColumn?.cells,
+    dateOrder,
+  });
+  if (usedZone && headerZone) checkSeason(headerZone, instants);
   if (usedZone && !options.fileZone) notes.push({ type: 'LocalTimes', zone });
 
-  const columns = chooseColumns(table.columns, options.columns ?? []).map(({ cells }) =>
+  const others = table.columns.filter((column) => column !== zoneColumn);
+  const columns = chooseColumns(others, options.columns ?? []).map(({ cells }) =>
     readNumbers(cells, { decimalMark: options.decimalMark, delimiter: layout.delimiter }),
   );
   for (const unit of new Set(columns.map((column) => column.unit))) if (unit) notes.push({ type: 'Unit', unit });
@@ -77,7 +92,24 @@ function loadIn(text: string, layout: Layout, table: Table, options: CsvOptions)
   const rows = [...values.keys()].filter((row) => Number.isFinite(values[row]));
   if (rows.length === 0) throw new CsvProblem('No row has a value. Export the values too.');
   if (rows.length < values.length) notes.push({ type: 'NoValue', count: values.length - rows.length });
-  return { load: inOrder(rows, instants, values, table, text), notes };
+  const partial =
+    columns.length > 1 ? rows.filter((row) => columns.some((each) => Number.isNaN(each.values[row]))) : [];
+  if (partial[0] !== undefined)
+    notes.push({ type: 'PartialSum', line: lineAt(text, table.offsets[partial[0]] ?? 0), count: partial.length });
+  const load = inOrder(rows, instants, values, table, text);
+  checkEnd(load, instants, table);
+  return { load, notes };
+}
+
+/** The history is counted back from the latest time, so a mistyped year would leave nothing else in it. */
+function checkEnd({ times }: Load, instants: readonly Instant[], table: Table): void {
+  const lastWeek = (times.at(-1) ?? 0) - 7 * DAY;
+  const index = times.findLastIndex((time) => time < lastWeek) + 1;
+  const [before = Infinity, stray = 0] = [times[index - 1], times[index]];
+  if (stray - before < MAX_JUMP || index * 2 <= times.length) return;
+  const row = instants.indexOf(stray);
+  const what = `${quoted(table.times[row] ?? '')} is ${Math.floor((stray - before) / DAY)} days after the rest of the file.`;
+  throw new CsvProblem(`${what} Correct its date, or remove the row.`, row);
 }
 
 function addKnown(a: number, b: number): number {

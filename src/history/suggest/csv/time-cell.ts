@@ -1,6 +1,7 @@
 // Reads one time, as far as that is possible without the rest of its column.
 
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from '../../../scaling/time/index.js';
+import { indexOfName, MONTHS } from '../../../scaling/time/names.js';
 import { MAX_CELL_LENGTH } from './problem.js';
 
 export type DateOrder = 'dmy' | 'mdy' | 'ymd';
@@ -16,9 +17,16 @@ type TimeCell =
       readonly clock: number | undefined;
       /** How far it is ahead of UTC, if it says. */
       readonly offset: number | undefined;
+      /** Such as `CET`. */
+      readonly zoneName?: string | undefined;
     };
 
 export interface DateCell {
+  readonly text: string;
+  /** The same for dates that are written alike, and so have one order. */
+  readonly form: string;
+  /** Whether dates of its form nearly always have the day first. */
+  readonly isUsuallyDayFirst: boolean;
   /** In the order in which they are written. */
   readonly parts: readonly [number, number, number];
   /** The orders that its form allows. */
@@ -26,10 +34,12 @@ export interface DateCell {
 }
 
 const CLOCK = String.raw`(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?`;
-const OFFSET = String.raw`(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*utc)?`;
+const OFFSET = String.raw`(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*(?:utc|([a-z]{2,4}t|mes?z|msk)))?`;
 const DATE_AND_CLOCK = new RegExp(String.raw`^(.+?)(?:t|_|,?\s+(?:at\s+)?)${CLOCK}\s*${OFFSET}$`, 'i');
 const ONLY_CLOCK = new RegExp(String.raw`^${CLOCK}\s*${OFFSET}$`, 'i');
 const COMPACT = /^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d{4})?$/;
+/** As Finnish and Danish write it: `2.11.2026 0.30`. */
+const DOTTED_CLOCK = /^(.*\d\d\.?)\s+(?:klo?\.?\s+)?(\d\d?)\.(\d\d)(?:\.(\d\d))?$/;
 const NUMBER = /^\d+(?:[.,]\d+)?(?:e\+?\d+)?$/i;
 
 /** The years 1980 to 2099. Each unit of an epoch then has a range of its own. */
@@ -44,7 +54,9 @@ export function readTimeCell(cell: string): TimeCell | undefined {
     const [, year, month, date, hours, minutes, seconds = '00', offset = ''] = compact;
     return readText(`${year}-${month}-${date}T${hours}:${minutes}:${seconds}${offset}`);
   }
-  return NUMBER.test(cell) ? readNumber(Number(cell.replace(',', '.'))) : readText(cell);
+  if (NUMBER.test(cell)) return readNumber(Number(cell.replace(',', '.')));
+  const dotted = cell.includes(':') ? null : DOTTED_CLOCK.exec(cell);
+  return readText(dotted ? `${dotted[1]} ${dotted[2]}:${dotted[3]}:${dotted[4] ?? '00'}` : cell);
 }
 
 export function isClock(cell: string): boolean {
@@ -60,7 +72,7 @@ function readNumber(number: number): TimeCell | undefined {
 }
 
 function readText(cell: string): TimeCell | undefined {
-  const [, dateText = cell, hours, minutes, seconds = '0', half, utc, sign, offsetHours, offsetMinutes = 0] =
+  const [, dateText = cell, hours, minutes, seconds = '0', half, utc, sign, offsetHours, offsetMinutes = 0, zoneName] =
     DATE_AND_CLOCK.exec(cell) ?? [];
   const date = readDateOnce(dateText);
   if (!date) return undefined;
@@ -69,7 +81,7 @@ function readText(cell: string): TimeCell | undefined {
   const clock = hour * HOUR + Number(minutes) * MINUTE + Math.round(Number(seconds.replace(',', '.')) * SECOND);
   if (clock > DAY || (half && Number(hours) > 12)) return undefined;
   const ahead = Number(offsetHours ?? 0) * HOUR + Number(offsetMinutes) * MINUTE;
-  return { type: 'text', date, clock, offset: sign === '-' ? -ahead : sign || utc ? ahead : undefined };
+  return { type: 'text', date, clock, zoneName, offset: sign === '-' ? -ahead : sign || utc ? ahead : undefined };
 }
 
 let lastDate: { text: string; date: DateCell | undefined } | undefined;
@@ -80,9 +92,10 @@ function readDateOnce(text: string): DateCell | undefined {
   return lastDate.date;
 }
 
-const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+/** Those that do not begin as the English names do. */
+const GERMAN_MONTHS: Readonly<Record<string, number>> = { jän: 1, mär: 3, mrz: 3, mai: 5, okt: 10, dez: 12 };
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+/i;
-const DATE = /^(\d{1,4}|[a-z]{3,9})([-/.,\s]+)(\d\d?|[a-z]{3,9})[-/.,\s]+(\d{1,4})\.?$/i;
+const DATE = /^(\d{1,4}|[a-zä]{3,9})([-/.,\s]+)(\d\d?|[a-zä]{3,9})[-/.,\s]+(\d{1,4})\.?$/i;
 
 function readDate(text: string): DateCell | undefined {
   const match = DATE.exec(text.replace(WEEKDAY, '').replace(/(?<=\d)(?:st|nd|rd|th)\b/, ''));
@@ -90,14 +103,23 @@ function readDate(text: string): DateCell | undefined {
   const [, first = '', separator = '', second = '', third = ''] = match;
   const parts = [partOf(first), partOf(second), partOf(third)] as const;
   if (parts.some(Number.isNaN)) return undefined;
-  if (/^\d{4}$/.test(first)) return { parts, orders: ['ymd'] };
+  const orders = ordersOf(first, second, third);
+  if (!orders) return undefined;
+  const hasMonthName = !/\d/.test(second);
+  const form = `${separator[0]} ${orders.length === 1 ? orders[0] : third.length} ${hasMonthName}`;
+  return { text, form, parts, orders, isUsuallyDayFirst: hasMonthName || separator.startsWith('.') };
+}
+
+function ordersOf(first: string, second: string, third: string): DateOrder[] | undefined {
+  if (/^\d{4}$/.test(first)) return ['ymd'];
   if (third.length !== 2 && third.length !== 4) return undefined;
-  if (!/\d/.test(first)) return { parts, orders: ['mdy'] };
-  // Wherever dates are written with dots, the day comes first.
-  if (!/\d/.test(second) || separator.startsWith('.')) return { parts, orders: ['dmy'] };
-  return { parts, orders: third.length === 2 && separator === '-' ? ['dmy', 'mdy', 'ymd'] : ['dmy', 'mdy'] };
+  if (!/\d/.test(first)) return ['mdy'];
+  const orders: DateOrder[] = /\d/.test(second) ? ['dmy', 'mdy'] : ['dmy'];
+  return first.length === 2 && third.length === 2 ? [...orders, 'ymd'] : orders;
 }
 
 function partOf(text: string): number {
-  return /\d/.test(text) ? Number(text) : MONTHS.indexOf(text.slice(0, 3).toLowerCase()) + 1 || Number.NaN;
+  if (/\d/.test(text)) return Number(text);
+  const name = text.slice(0, 3).toLowerCase();
+  return GERMAN_MONTHS[name] ?? (indexOfName(MONTHS, name) + 1 || Number.NaN);
 }
