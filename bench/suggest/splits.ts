@@ -2,8 +2,7 @@
 import { stepsUnder } from '../../src/history/suggest/backtest.js';
 import { type Load, loadBetween, type SuggestOptions, suggest } from '../../src/history/suggest/index.js';
 import { stepOf } from '../../src/history/suggest/load.js';
-import { WEEK } from '../../src/history/suggest/trend.js';
-import type { Instant, Zone } from '../../src/scaling/time/index.js';
+import { type Instant, WEEK, type Zone } from '../../src/scaling/time/index.js';
 import { percentile } from '../statistics.js';
 import { fitReference } from './reference.js';
 

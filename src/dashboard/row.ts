@@ -7,10 +7,9 @@ import {
   replicasOf,
   targetKey,
 } from '../scaling/engine/index.js';
-import { DAY, HOUR, type Instant } from '../scaling/time/index.js';
+import { HOUR, type Instant, WEEK } from '../scaling/time/index.js';
 import type { Row, RowUsage } from './protocol.js';
 
-const WEEK = 7 * DAY;
 const MOMENT_LIMITS = { fewest: 200, most: 1000, inAll: 600_000 };
 
 /**

@@ -1,6 +1,6 @@
 import type { Step } from '../../inspect/index.js';
 import { MAX_REPLICAS } from '../../scaling/engine/index.js';
-import { DAY, HOUR, type Instant } from '../../scaling/time/index.js';
+import { DAY, HOUR, type Instant, WEEK } from '../../scaling/time/index.js';
 import { stepsUnder, tallyUnder } from './backtest.js';
 import { type Day, daysOf } from './fit/days.js';
 import { type FitOptions, fitPattern } from './fit/fit.js';
@@ -8,7 +8,6 @@ import { repeats } from './fit/repetition.js';
 import { type Load, lengthOf, loadBetween, type Need, needsBetween, needsOf, stepOf } from './load.js';
 import { type ManifestOptions, manifestOf } from './manifest.js';
 import { type Comparison, type FixedSize, shareSaved } from './score.js';
-import { WEEK } from './trend.js';
 import { type Asked, historyWarnings, maxWarnings, type Warning } from './warnings.js';
 
 export interface SuggestOptions extends FitOptions, ManifestOptions {

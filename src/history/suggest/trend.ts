@@ -1,7 +1,5 @@
-import { DAY } from '../../scaling/time/index.js';
+import { WEEK } from '../../scaling/time/index.js';
 import { lengthOf, type Need, needsBetween } from './load.js';
-
-export const WEEK: number = 7 * DAY;
 
 /** A week with less data may lack its weekend, and its mean would say nothing of a trend. */
 const MIN_KNOWN = 0.9 * WEEK;

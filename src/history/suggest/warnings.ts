@@ -1,7 +1,7 @@
-import { DAY, HOUR, type Instant } from '../../scaling/time/index.js';
+import { DAY, HOUR, type Instant, WEEK } from '../../scaling/time/index.js';
 import { lengthOf, type Need } from './load.js';
 import type { Autoscaler } from './target.js';
-import { WEEK, weeklyTrend } from './trend.js';
+import { weeklyTrend } from './trend.js';
 
 /** What the reader of a suggestion should know. Lengths are in milliseconds. */
 export type Warning =

@@ -9,6 +9,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+export const WEEK = 7 * DAY;
 
 /** The rarest day, 29 February on a given weekday, recurs within this time, so no search needs to go further. */
 export const SEARCH_YEARS = 41;

@@ -1,5 +1,5 @@
 export { calendarExpiry, DEFAULT_CALENDAR, parseCalendar, WorkCalendar } from './calendar.js';
-export { DAY, HOUR, type Instant, MINUTE, monthOf, SECOND } from './civil.js';
+export { DAY, HOUR, type Instant, MINUTE, monthOf, SECOND, WEEK } from './civil.js';
 export { parseCron, parseExclusion } from './cron.js';
 export { latestRun, nextRun, type Series } from './cron-runs.js';
 export { formatDuration, parseDuration } from './duration.js';

@@ -1,6 +1,6 @@
 import type { Bits } from './bits.js';
 import type { WorkCalendar } from './calendar.js';
-import { DAY, type Instant } from './civil.js';
+import { DAY, type Instant, WEEK } from './civil.js';
 import { type CronWindow, parseCronWindow } from './cron-window.js';
 import { inField, TimeError } from './error.js';
 import { parseInstant, readTimeOfDay } from './instant.js';
@@ -44,7 +44,6 @@ export interface WindowTime {
   readonly until: Instant;
 }
 
-const WEEK = 7 * DAY;
 const EVERY_DAY: Days = { weekdays: EVERY_WEEKDAY, workdays: false, restDays: false };
 
 export function parseWindowTime(fields: WindowFields, zone: Zone, calendar: WorkCalendar): WindowTime {
