@@ -87,7 +87,9 @@ export async function useWakeScene(plane: ControlPlane) {
       await client.create(EndpointSlice, {
         metadata: { namespace, name, labels },
         addressType: 'IPv4',
-        endpoints: [{ addresses: ['192.0.2.9'], targetRef: { kind: 'Pod', namespace, name } }],
+        endpoints: [
+          { addresses: ['192.0.2.9'], targetRef: { kind: 'Pod', namespace, name: `${name}-5d8f7c9b6-x2x4z` } },
+        ],
         ports: [{ name: 'http', port: (server.address() as any).port }],
       });
     },

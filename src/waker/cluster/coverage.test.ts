@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
-import { coverageOf, isPodOf } from './coverage.js';
+import { coverageOf, isPodOf, needsWaker } from './coverage.js';
 import { ignoredBy } from './ignored.js';
+import { isNamedAfter } from './ownership.js';
 import { observeService, observeSlice } from './view.js';
 
 const service = (spec: object, labels = {}) =>
@@ -32,6 +33,35 @@ it('covers only the Services that request.services selects', () => {
   const record: any = { spec: { request: { services: { matchLabels: { public: 'yes' } } }, workloads } };
   const covered = (labels: object) => coverageOf(service({ selector: { app: 'web' } }, labels), [record]).length;
   expect([covered({ public: 'yes' }), covered({})]).toEqual([1, 0]);
+});
+
+const [OWN, OTHER] = ['web-5d8f7c9b6-x2x4z', 'web-stable-5d8f7c9b6-x2x4z'];
+
+it.each<[object, string[][], boolean]>([
+  [{ state: 'asleep' }, [[]], true],
+  [{ state: 'asleep' }, [[OWN]], true],
+  [{ state: 'asleep' }, [[OTHER]], false],
+  [{ state: 'asleep' }, [[OTHER], []], true],
+  [{ state: 'awake', sleepsSoon: true }, [[OWN]], true],
+  [{ state: 'awake', sleepsSoon: true }, [[OWN, OTHER]], false],
+  [{ state: 'starting' }, [[OTHER], []], true],
+  [{ state: 'starting' }, [[OTHER], [OWN]], false],
+  [{ state: 'awake' }, [[], []], true],
+  [{ state: 'awake' }, [[OWN], []], false],
+])('for a workload that is %j, and the ready pods %j by port, stays: %s', (state, podsByPort, stays) => {
+  const coverage: any = [{ workloads: [{ kind: 'Deployment', name: 'web', ...state }] }];
+  expect(needsWaker(coverage, podsByPort, true)).toBe(stays);
+});
+
+it.each([
+  ['StatefulSet', 'db', 'db-0', true],
+  ['StatefulSet', 'db', 'db-replica-0', false],
+  ['Deployment', 'web', 'web-migrate-x2x4z', false],
+  ['Deployment', 'a'.repeat(52), `${'a'.repeat(52)}-5d8f7x2x4z`, true],
+  ['Deployment', 'a'.repeat(60), `${'a'.repeat(58)}x2x4z`, true],
+  ['Prometheus', 'main', 'prometheus-main-0', true],
+])('tells whether the %s %s has the pod %s', (kind, name, pod, owns) => {
+  expect(isNamedAfter({ kind, name } as any, pod)).toBe(owns);
 });
 
 it('knows a CronJob’s pods by their Job', () => {

@@ -2,6 +2,7 @@
 
 import { matchesLabels } from '../../kube/index.js';
 import type { RecordedWorkload, WakeRecord } from '../../scaling/schedules/index.js';
+import { isNamedAfter } from './ownership.js';
 import type { ObservedService } from './view.js';
 
 type Labels = Readonly<Record<string, string>>;
@@ -32,13 +33,27 @@ export function coverageOf(service: ObservedService, records: readonly WakeRecor
 }
 
 /**
- * The waker joins a Service while a workload sleeps or is about to, and stays until a pod is ready. That may be later
- * than the operator sees the workload ready, so `isJoined` says whether it is there now.
+ * The waker joins a Service while a workload sleeps or is about to, unless pods that stay serve all of its ports. It
+ * leaves once each port has a ready pod. That may be later than the operator sees the workload ready, so `isJoined`
+ * says whether it is there now. `podsByPort` has the names of each port's ready pods.
  */
-export function needsWaker(coverage: readonly Coverage[], hasReadyPods: boolean, isJoined: boolean): boolean {
+export function needsWaker(
+  coverage: readonly Coverage[],
+  podsByPort: readonly (readonly string[])[],
+  isJoined: boolean,
+): boolean {
   const workloads = coverage.flatMap(({ workloads }) => workloads);
-  if (workloads.some(isDueToSleep)) return true;
-  return !hasReadyPods && workloads.some(({ state }) => isJoined || state === 'starting');
+  if (workloads.some(isDueToSleep)) return !podsByPort.every((pods) => hasPodThatStays(coverage, pods));
+  const unserved = podsByPort.filter((pods) => pods.length === 0).length;
+  if (workloads.some(({ state }) => state === 'starting')) return unserved > 0;
+  // A port that no container has never gets a pod, and must not keep the waker in the path of the others.
+  return isJoined && workloads.length > 0 && unserved === podsByPort.length;
+}
+
+/** Whether one of these pods belongs to no workload that is due to sleep. */
+export function hasPodThatStays(coverage: readonly Coverage[], podNames: readonly string[]): boolean {
+  const due = coverage.flatMap(({ workloads }) => workloads.filter(isDueToSleep));
+  return podNames.some((name) => !due.some((workload) => isNamedAfter(workload, name)));
 }
 
 export function isDueToSleep({ state, sleepsSoon }: RecordedWorkload): boolean {

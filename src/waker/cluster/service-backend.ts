@@ -2,7 +2,7 @@ import { refOf } from '../../runtime/index.js';
 import { SECOND } from '../../scaling/time/index.js';
 import type { Backend } from '../traffic/backend.js';
 import type { Progress } from '../traffic/page.js';
-import { type Coverage, coverageOf } from './coverage.js';
+import { type Coverage, coverageOf, hasPodThatStays, isDueToSleep } from './coverage.js';
 import { ignoredBy } from './ignored.js';
 import type { RequestRecorder } from './requests.js';
 import type { ClusterView } from './view.js';
@@ -35,6 +35,10 @@ export function backendOf(
         ? undefined
         : ignoredBy(coverage()[0]?.record.spec.request?.ignore, request.url, request.userAgent),
     wake(caller, request): void {
+      const covering = coverage();
+      // The waker may be there for another port's sake. Traffic that a sleep does not affect is no reason to wake.
+      const isDue = covering.some(({ workloads }) => workloads.some(isDueToSleep));
+      if (isDue && hasPodThatStays(covering, view.readyPodNames(serviceKey, portName))) return;
       for (const each of heeding(request)) void requests.record(each, name, caller);
     },
     progress(): Progress {

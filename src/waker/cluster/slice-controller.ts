@@ -129,7 +129,8 @@ export class SliceController {
     const key = keyOf(service);
     const coverage = coverageOf(service, this.#view.recordsIn(service.namespace));
     const isJoined = coverage.length > 0 && this.#view.slices.get(this.#sliceRef(key)) !== undefined;
-    return needsWaker(coverage, this.#view.hasReadyPods(key), isJoined) ? coverage[0]?.record : undefined;
+    const podsByPort = service.ports.map(({ name }) => this.#view.readyPodNames(key, name));
+    return needsWaker(coverage, podsByPort, isJoined) ? coverage[0]?.record : undefined;
   }
 
   /** The ports are open before a slice names them. */

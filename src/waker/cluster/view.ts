@@ -39,6 +39,7 @@ export interface ObservedSlice extends Pick<ObjectMeta, 'namespace' | 'name' | '
   readonly ports: Readonly<Record<string, number>>;
   /** Of its ready pods. */
   readonly addresses: readonly string[];
+  readonly podNames: readonly string[];
 }
 
 export interface Address {
@@ -75,8 +76,10 @@ export class ClusterView {
     return this.#recordsByNamespace.get(namespace).filter(({ spec }) => spec.request);
   }
 
-  hasReadyPods(serviceKey: string): boolean {
-    return this.#slicesByService.get(serviceKey).some(({ isWakers, addresses }) => !isWakers && addresses.length > 0);
+  readyPodNames(serviceKey: string, portName: string): string[] {
+    return this.#slicesByService
+      .get(serviceKey)
+      .flatMap(({ ports, podNames }) => (Object.hasOwn(ports, portName) ? podNames : []));
   }
 
   readyPods(serviceKey: string, portName: string): Address[] {
@@ -128,5 +131,6 @@ export function observeSlice({ metadata, endpoints, ports }: EndpointSlice): Obs
     ownerUid: isWakers ? ownerReferences?.[0]?.uid : undefined,
     ports: Object.fromEntries((ports ?? []).flatMap(({ name = '', port }) => (port ? [[name, port]] : []))),
     addresses: ready.flatMap(({ addresses }) => addresses[0] ?? []),
+    podNames: isWakers ? [] : ready.map(({ targetRef }) => targetRef?.name ?? ''),
   };
 }
