@@ -60,8 +60,8 @@ export async function useWakeScene(plane: ControlPlane) {
       return manager;
     },
 
-    async createPod(name: string, labels: Record<string, string>, status: object) {
-      const draft = { metadata: { namespace, name, labels }, spec: deployment().spec.template.spec };
+    async createPod(name: string, labels: Record<string, string>, status: object, more: object = {}) {
+      const draft = { metadata: { namespace, name, labels, ...more }, spec: deployment().spec.template.spec };
       return client.patchStatus(kinds.Pod, (await client.create(kinds.Pod, draft)).metadata, status);
     },
 

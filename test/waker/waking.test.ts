@@ -185,7 +185,13 @@ describe('wakeOn.request', () => {
     await scene.stop();
     const url = await scene.urlOf();
     // A pod of the sleeping workload calls first. Had that counted, the next call would not have been recorded.
-    const own = await scene.createPod('web-1', { app: 'web' }, { podIP: '127.0.0.2' });
+    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web-5d8f7c9b6', uid: '1' }];
+    const own = await scene.createPod(
+      'web-5d8f7c9b6-x2x4z',
+      { app: 'web' },
+      { podIP: '127.0.0.2' },
+      { ownerReferences },
+    );
     const [reply] = await once(get(url, { localAddress: own.status!.podIP, agent: false }), 'response');
     expect(reply.resume().statusCode).toBe(503);
     scene.pass(1);

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { coverageOf, isPodOf, needsWaker } from './coverage.js';
+import { coverageOf, isOwnCall, needsWaker } from './coverage.js';
 import { ignoredBy } from './ignored.js';
-import { isNamedAfter } from './ownership.js';
+import { isNamedAfter, isPodOf } from './ownership.js';
 import { observeService, observeSlice } from './view.js';
 
 const service = (spec: object, labels = {}) =>
@@ -65,8 +65,22 @@ it.each([
 });
 
 it('knows a CronJob’s pods by their Job', () => {
-  const owns = (job: string) => isPodOf({ kind: 'CronJob', name: 'sync' } as any, { 'job-name': job });
+  const owns = (job: string) =>
+    isPodOf({ kind: 'CronJob', name: 'sync' } as any, { labels: { 'job-name': job } } as any);
   expect([owns('sync-2997'), owns('sync-all-2997')]).toEqual([true, false]);
+});
+
+it('counts every caller but the pods of a workload that is going to sleep', () => {
+  const web = { kind: 'Deployment', name: 'web', uid: '1', podLabels: { app: 'web' } };
+  const [asleep, soon] = [{ state: 'asleep' }, { state: 'awake', sleepsSoon: true }];
+  const isOwn = (pod: object, own: object = asleep, called: object = asleep) =>
+    isOwnCall(
+      { record: { spec: { workloads: [{ ...web, ...own }] } }, workloads: [called] } as any,
+      { name: OWN, labels: web.podLabels, ownerReferences: [{ kind: 'ReplicaSet' }], ...pod } as any,
+    );
+  const others = [{ ownerReferences: undefined }, { ownerReferences: [{ kind: 'Job' }] }, { name: OTHER }];
+  expect([...others.map((pod) => isOwn(pod)), isOwn({}, soon)]).toEqual([false, false, false, false]);
+  expect([isOwn({}), isOwn({}, soon, soon), isOwn({ deletionTimestamp: 'now' }, soon)]).toEqual([true, true, true]);
 });
 
 it('tells HTTP ports from others', () => {

@@ -1,8 +1,8 @@
 // Which Services the waker stands in for. These functions are pure.
 
-import { matchesLabels } from '../../kube/index.js';
+import { matchesLabels, type ObjectMeta } from '../../kube/index.js';
 import type { RecordedWorkload, WakeRecord } from '../../scaling/schedules/index.js';
-import { isNamedAfter } from './ownership.js';
+import { isNamedAfter, isPodOf } from './ownership.js';
 import type { ObservedService } from './view.js';
 
 type Labels = Readonly<Record<string, string>>;
@@ -60,10 +60,15 @@ export function isDueToSleep({ state, sleepsSoon }: RecordedWorkload): boolean {
   return state === 'asleep' || sleepsSoon === true;
 }
 
-/** Whether a pod with these labels belongs to the workload. */
-export function isPodOf({ kind, name, podLabels = {} }: RecordedWorkload, labels: Labels): boolean {
-  if (kind === 'CronJob') return labels['job-name']?.replace(/-\d+$/, '') === name;
-  return includes(labels, Object.entries(podLabels));
+/**
+ * An app's calls to its own database are no sign of a user. If they counted, it would never sleep again. But a pod that
+ * is still meant to run would hang on a workload that sleeps already, so that call counts.
+ */
+export function isOwnCall({ record, workloads: called }: Coverage, caller: ObjectMeta): boolean {
+  const needsWake = !caller.deletionTimestamp && called.some(({ state }) => state === 'asleep');
+  return record.spec.workloads.some(
+    (each) => (needsWake ? each.state === 'asleep' : isDueToSleep(each)) && isPodOf(each, caller),
+  );
 }
 
 function selects(selector: Labels, { name, podLabels = {}, hasMoreLabels }: RecordedWorkload): boolean {

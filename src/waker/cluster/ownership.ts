@@ -1,5 +1,6 @@
 // Which workload a pod belongs to. Labels do not tell, since Jobs, test pods and other workloads often share them.
 
+import type { ObjectMeta } from '../../kube/index.js';
 import type { RecordedWorkload } from '../../scaling/schedules/index.js';
 
 /** Kubernetes cuts a generated name to this length before it adds five random characters. */
@@ -28,5 +29,17 @@ export function isNamedAfter({ kind, name }: RecordedWorkload, podName: string):
   const kept = podName.slice(0, MAX_PREFIX_LENGTH);
   return (
     mayBeCut && kept.startsWith(prefix.slice(0, MAX_PREFIX_LENGTH)) && !/[aeiou]|-./.test(kept.slice(prefix.length))
+  );
+}
+
+export function isPodOf(workload: RecordedWorkload, { name, labels = {}, ownerReferences = [] }: ObjectMeta): boolean {
+  if (workload.kind === 'CronJob') return labels['job-name']?.replace(/-\d+$/, '') === workload.name;
+  if (ownerReferences.some(({ uid }) => uid === workload.uid)) return true;
+  const wanted = Object.entries(workload.podLabels ?? {});
+  return (
+    ownerReferences.some(({ kind }) => kind !== 'Job') &&
+    wanted.length > 0 &&
+    wanted.every(([key, value]) => labels[key] === value) &&
+    (!SUFFIXES.has(workload.kind) || isNamedAfter(workload, name))
   );
 }

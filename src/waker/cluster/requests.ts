@@ -1,16 +1,14 @@
-import { type Client, kinds } from '../../kube/index.js';
+import { type Client, kinds, type ObjectMeta } from '../../kube/index.js';
 import { type Clock, keyOf, type Logger } from '../../runtime/index.js';
 import { WakeRecord } from '../../scaling/schedules/index.js';
 import { formatInstant, SECOND } from '../../scaling/time/index.js';
-import { type Coverage, isDueToSleep, isPodOf } from './coverage.js';
+import { type Coverage, isOwnCall } from './coverage.js';
 
 /** A pod's address may pass to another pod, so an answer is used only this long. */
 const CALLER_MEMORY_MS = 5000;
 const MAX_CALLERS = 1000;
 /** After a failed write, the next one waits this long. A caller that is still held asks again. */
 const RETRY_MS = 1000;
-
-type PodLabels = Record<string, string> | undefined;
 
 interface RequestIO {
   readonly client: Pick<Client, 'list' | 'patchStatus'>;
@@ -24,8 +22,8 @@ export class RequestRecorder {
   readonly #onRecorded: () => void;
   /** The records that are being written, by key. */
   readonly #writing = new Set<string>();
-  /** The labels of each recent caller's pod, by `namespace/address`. */
-  readonly #callers = new Map<string, Promise<PodLabels>>();
+  /** The metadata of each recent caller's pod, by `namespace/address`. */
+  readonly #callers = new Map<string, Promise<ObjectMeta | undefined>>();
 
   constructor(io: RequestIO, onRecorded: () => void) {
     this.#io = io;
@@ -40,7 +38,8 @@ export class RequestRecorder {
     const isRecent = age >= 0 && age < ((record.spec.request?.forSeconds ?? 0) * SECOND) / 2;
     const isAwake = workloads.every((each) => each.state === 'awake' && !each.sleepsSoon);
     if (isRecent || isAwake || this.#writing.has(key)) return;
-    if ((await this.#isOwnPod(record, caller)) || this.#writing.has(key)) return;
+    const pod = await this.#podAt(record.metadata.namespace, caller);
+    if ((pod && isOwnCall({ record, workloads }, pod)) || this.#writing.has(key)) return;
 
     this.#writing.add(key);
     // Rounding down keeps the time from being ahead of the operator's clock.
@@ -56,25 +55,19 @@ export class RequestRecorder {
     }
   }
 
-  /** An app's calls to its own database are no sign of a user. If they counted, it would never sleep again. */
-  async #isOwnPod({ metadata: { namespace }, spec }: WakeRecord, caller: string): Promise<boolean> {
-    const labels = await this.#podAt(namespace, caller);
-    return labels !== undefined && spec.workloads.some((each) => isDueToSleep(each) && isPodOf(each, labels));
-  }
-
-  /** If that cannot be told, the caller counts as a user. */
-  #podAt(namespace: string | undefined, address: string): Promise<PodLabels> | undefined {
+  /** A caller that cannot be looked up counts as a user. */
+  #podAt(namespace: string | undefined, address: string): Promise<ObjectMeta | undefined> | undefined {
     const key = `${namespace}/${address}`;
     if (this.#callers.has(key) || this.#callers.size >= MAX_CALLERS) return this.#callers.get(key);
     const fieldSelector = `status.podIP=${address},status.phase!=Succeeded,status.phase!=Failed`;
-    const labels = this.#io.client
+    const metadata = this.#io.client
       .list(kinds.Pod, { namespace, fieldSelector, metadataOnly: true, timeoutMs: 2000 })
       .then(
-        ([pod]) => pod?.metadata.labels,
+        ([pod]) => pod && { ...pod.metadata, annotations: undefined, managedFields: undefined },
         () => undefined,
       );
-    this.#callers.set(key, labels);
+    this.#callers.set(key, metadata);
     setTimeout(() => this.#callers.delete(key), CALLER_MEMORY_MS).unref();
-    return labels;
+    return metadata;
   }
 }
