@@ -5,10 +5,12 @@ import { expect, it, onTestFinished } from 'vitest';
 import type { Backend } from './backend.js';
 import { Connections, type Limits } from './connections.js';
 import { waitingPage } from './page.js';
+import { readOpening } from './request-head.js';
 import { WaitingRoom } from './waiting-room.js';
 
 const LONG = 600_000;
 const GET = 'GET / HTTP/1.1\r\nHost: web\r\n\r\n';
+const H2 = 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n';
 
 async function listen(server: Server): Promise<number> {
   onTestFinished(() => void server.close());
@@ -23,8 +25,14 @@ const echoOverHttp = () =>
     response.setHeader('Set-Cookie', ['a=1', 'b=2']).end(JSON.stringify({ headers: request.headers, body }));
   });
 
-function useWaker({ holdMs = LONG, ...limits }: Partial<Limits> & { holdMs?: number } = {}) {
-  const room = new WaitingRoom(holdMs);
+const echo = () => createServer({ allowHalfOpen: true }, (socket) => socket.write('hello ') && socket.pipe(socket));
+
+function useWaker({
+  holdMs = LONG,
+  halfClosedMs = LONG,
+  ...limits
+}: Partial<Limits> & { holdMs?: number; halfClosedMs?: number } = {}) {
+  const room = new WaitingRoom(holdMs, undefined, halfClosedMs);
   const outcomes: string[] = [];
   const defaults = { maxConnections: 100, maxConnectionsPerService: 100, headTimeoutMs: LONG, idleTimeoutMs: LONG };
   const connections = new Connections(room, { ...defaults, ...limits }, (outcome) => outcomes.push(outcome));
@@ -89,7 +97,7 @@ it('holds a large POST without reading it, and passes it on whole, past a pod th
 });
 
 it('passes a chunked body, and nothing from a caller that has given up', async () => {
-  const waker = useWaker();
+  const waker = useWaker({ halfClosedMs: 0 });
   const web = await waker.service('shop/web', true);
   const post = 'POST / HTTP/1.1\r\nHost: web\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n';
   const [patient, impatient] = [web.open(post), web.open(post)];
@@ -106,8 +114,7 @@ it('passes bytes both ways on another port, with each half-close', async () => {
   const db = await waker.service('shop/db', false);
   const caller = db.open('ping').end();
   await waker.held().toBe(1);
-  const echo = createServer({ allowHalfOpen: true }, (socket) => socket.write('hello ') && socket.pipe(socket));
-  db.ready(await listen(echo));
+  db.ready(await listen(echo()));
   expect(await replyTo(caller)).toBe('hello ping');
   await expect.poll(() => waker.connections.size).toBe(0);
 });
@@ -116,7 +123,7 @@ it.each([
   ['a silent caller', '', 408],
   ['a request that never ends', 'GET / HTTP/1.1\r\nHost: w', 408],
   ['oversized headers', `GET / HTTP/1.1\r\nCookie: ${'x'.repeat(40_000)}\r\n\r\n`, 431],
-  ['bytes that are not HTTP', '\x16\x03\x01\x02\x00\x01', 400],
+  ['bytes that are not HTTP', '\x00\x00\x00\x08\x04\xd2', 400],
 ])('refuses %s, and wakes nothing', async (_, bytes, status) => {
   const waker = useWaker({ headTimeoutMs: status === 408 ? 50 : LONG });
   const web = await waker.service('shop/web', true);
@@ -136,9 +143,9 @@ it('ends the wait for a workload that never becomes ready', async () => {
 });
 
 it('forgets callers that have gone, and closes a tunnel that falls silent', async () => {
-  const waker = useWaker();
+  const waker = useWaker({ halfClosedMs: 0 });
   const db = await waker.service('shop/db', false);
-  const callers = [db.open(), db.open()];
+  const callers = [db.open('a few bytes'), db.open()];
   await waker.held().toBe(2);
   callers[0].end();
   callers[1].resetAndDestroy();
@@ -164,10 +171,61 @@ it('refuses connections over the limits at once, and still serves another Servic
   expect(waker.outcomes).toEqual(['over_limit', 'over_limit', 'passed']);
 });
 
-it('answers 502 if the pod breaks off or does not speak HTTP', async () => {
-  const web = await useWaker().service('shop/web', true);
-  web.ready(await listen(createServer((socket) => socket.resume().end('no HTTP here\r\n'))));
-  expect((await fetch(web.url)).status).toBe(502);
+it('lets a half-closed caller give way to a new one, of its own Service or another', async () => {
+  const waker = useWaker({ maxConnections: 3, maxConnectionsPerService: 2 });
+  const [db, web] = [await waker.service('shop/db', false), await waker.service('shop/web', true)];
+  db.open('old').end();
+  db.open('old').end();
+  await expect.poll(() => db.state.accepted.map((socket) => socket.readableEnded)).toEqual([true, true]);
+  const caller = db.open('new');
+  await expect.poll(() => waker.outcomes).toEqual(['abandoned']);
+  web.open(GET);
+  web.open(GET);
+  await expect.poll(() => waker.outcomes).toEqual(['abandoned', 'abandoned']);
+  db.ready(await listen(echo()));
+  expect(await replyTo(caller.end())).toBe('hello new');
+});
+
+it.each([
+  ['a whole request', true, GET, 'GET / HTTP/1.1\r\nHost: web\r\nConnection: close\r\n\r\n'],
+  ['a caller that waits for the server to speak', false, '', ''],
+  ['HTTP/2 on an HTTP port', true, H2, H2],
+  ['TLS on an HTTP port', true, '\x16\x03\x01', '\x16\x03\x01'],
+])('holds and answers %s, also after its half-close', async (_, isHttp, bytes, passed) => {
+  const waker = useWaker();
+  const web = await waker.service('shop/web', isHttp);
+  const caller = web.open(bytes).end();
+  await expect.poll(() => [waker.room.held, web.state.accepted[0]?.readableEnded]).toEqual([1, true]);
+  expect(web.state.wakes).toBeGreaterThan(0);
+  web.ready(await listen(echo()));
+  expect(await replyTo(caller)).toBe(`hello ${passed}`);
+});
+
+it.each([
+  ['bytes that are not HTTP', '*1\r\nPING\r\n'],
+  ['oversized headers', `GET / HTTP/1.1\r\nCookie: ${'x'.repeat(100_000)}\r\n\r\n`],
+  ['a CONNECT', 'CONNECT db:5432 HTTP/1.1\r\n\r\n'],
+  ['a silent caller', ''],
+])('leaves %s on an HTTP port to a ready pod', async (_, bytes) => {
+  const waker = useWaker();
+  const web = await waker.service('shop/web', true);
+  web.ready(await listen(echo()));
+  const caller = web.open(bytes);
+  await expect.poll(() => waker.outcomes, { timeout: 30_000 }).toEqual(['passed']);
+  expect(await replyTo(caller.end())).toBe(`hello ${bytes}`);
+  expect(web.state.wakes > 0).toBe(bytes !== '');
+});
+
+it.each([
+  ['Mozilla/5.0', 'text/html,application/xhtml+xml,*/*;q=0.8', true],
+  ['curl/8.5.0', 'text/html, */*', true],
+  ['curl/8.5.0', '*/*', false],
+  ['Java/17.0.9', 'text/html, image/gif, image/jpeg, *; q=.2, */*; q=.2', false],
+  ['Mozilla/5.0', 'text/html, image/gif, image/jpeg, */*; q=0.2', false],
+  ['billing/1.0', 'application/json, text/html', false],
+])('for %s that accepts %s, shows the page: %s', (userAgent, accept, isBrowser) => {
+  const head = `GET / HTTP/1.1\r\nUser-Agent: ${userAgent}\r\nAccept: ${accept}\r\n\r\n`;
+  expect(readOpening(Buffer.from(head))).toMatchObject({ isBrowser });
 });
 
 it('says on the page what is failing or stalled, and keeps names as text', () => {

@@ -1,7 +1,8 @@
 import type { Socket } from 'node:net';
 import { Multimap } from '../../common/multimap.js';
 import type { Backend, Outcome } from './backend.js';
-import { HttpPorts, refuse } from './http.js';
+import { Caller } from './caller.js';
+import { answer, HttpPorts } from './http.js';
 import { tunnel } from './tunnel.js';
 import type { WaitingRoom } from './waiting-room.js';
 
@@ -17,67 +18,81 @@ export interface Limits {
 /** The last quarter of the connections is kept for Services that have fewer than this, so a flood starves no other. */
 const FEW = 8;
 
-/**
- * Takes each connection, within the limits. A held one is read only until Node's buffer is full. The rest of its bytes
- * wait in the kernel and at the caller, so its memory is bounded whatever it sends.
- */
+/** Takes each connection, within the limits. */
 export class Connections {
   readonly #limits: Limits;
   readonly #room: WaitingRoom;
   readonly #http: HttpPorts;
   readonly #count: (outcome: Outcome) => void;
   readonly #byService = new Multimap<string, Socket>();
-  #size = 0;
+  /** Each open connection's Service. */
+  readonly #open = new Map<Socket, string>();
 
   constructor(room: WaitingRoom, limits: Limits, count: (outcome: Outcome) => void) {
     this.#limits = limits;
     this.#room = room;
     this.#count = count;
-    this.#http = new HttpPorts(room, limits.headTimeoutMs, count);
+    this.#http = new HttpPorts({
+      room,
+      headTimeoutMs: limits.headTimeoutMs,
+      count,
+      passBytes: (caller, backend) => void this.#passBytes(caller, backend),
+    });
   }
 
   get size(): number {
-    return this.#size;
+    return this.#open.size;
   }
 
   accept(socket: Socket, backend: Backend): void {
     const { serviceKey } = backend;
     // An error also closes the socket, which is what the rest acts on.
     socket.on('error', () => {});
-    if (!this.#hasRoomFor(serviceKey)) {
+    const caller = new Caller(socket);
+    if (!this.#makeRoomFor(serviceKey)) {
       this.#count('over_limit');
-      if (backend.isHttp()) refuse(socket.resume(), '503 Service Unavailable');
+      if (backend.isHttp()) answer(caller, 503);
       else socket.resetAndDestroy();
       return;
     }
-    this.#size++;
+    this.#open.set(socket, serviceKey);
     this.#byService.add(serviceKey, socket);
-    socket.once('close', () => {
-      this.#size--;
-      this.#byService.delete(serviceKey, socket);
-    });
+    socket.once('close', () => this.#forget(socket));
     socket.setTimeout(this.#limits.idleTimeoutMs, () => socket.destroy());
-    if (backend.isHttp()) this.#http.accept(socket, backend);
-    else void this.#passBytes(socket, backend);
+    if (backend.isHttp()) this.#http.accept(caller, backend);
+    else void this.#passBytes(caller, backend);
   }
 
   destroyAll(): void {
-    for (const key of [...this.#byService.keys()]) for (const socket of this.#byService.get(key)) socket.destroy();
+    for (const socket of this.#open.keys()) socket.destroy();
   }
 
-  #hasRoomFor(serviceKey: string): boolean {
+  #forget(socket: Socket): void {
+    const serviceKey = this.#open.get(socket);
+    this.#open.delete(socket);
+    if (serviceKey !== undefined) this.#byService.delete(serviceKey, socket);
+  }
+
+  /** Held callers that have sent a FIN give way to a new one. */
+  #makeRoomFor(serviceKey: string): boolean {
     const { maxConnections, maxConnectionsPerService } = this.#limits;
-    const own = this.#byService.get(serviceKey).size;
-    return own < maxConnectionsPerService && this.#size < (own < FEW ? maxConnections : maxConnections * 0.75);
+    for (;;) {
+      const own = this.#byService.get(serviceKey).size;
+      const isServiceFull = own >= maxConnectionsPerService;
+      if (!isServiceFull && this.size < (own < FEW ? maxConnections : maxConnections * 0.75)) return true;
+      const evicted = this.#room.evict(isServiceFull ? serviceKey : undefined);
+      if (!evicted) return false;
+      this.#forget(evicted);
+    }
   }
 
   /** It wakes before the first byte, since in some protocols the server speaks first. */
-  async #passBytes(socket: Socket, backend: Backend): Promise<void> {
-    const address = socket.remoteAddress ?? '';
+  async #passBytes(caller: Caller, backend: Backend): Promise<void> {
+    const { socket, address } = caller;
     const ask = (): void => backend.wake(address);
     const pod = await this.#room.hold(backend, socket, ask);
     this.#count(typeof pod === 'string' ? pod : 'passed');
-    if (typeof pod !== 'string') tunnel(socket, pod, ask);
+    if (typeof pod !== 'string') tunnel(socket, pod, caller.take(), ask);
     else if (!socket.destroyed) socket.resetAndDestroy();
   }
 }

@@ -2,8 +2,13 @@ import type { Socket } from 'node:net';
 
 const MIN_REPORT_INTERVAL_MS = 1000;
 
-/** Passes bytes both ways, and each end's half-close. `onUse` is called now and then while the caller sends. */
-export function tunnel(caller: Socket, pod: Socket, onUse: () => void): void {
+/**
+ * Passes bytes both ways, and each end's half-close. `first` is what has been read from the caller already. `onUse` is
+ * called now and then while the caller sends.
+ */
+export function tunnel(caller: Socket, pod: Socket, first: Buffer, onUse: () => void): void {
+  if (caller.destroyed) return void pod.destroy();
+  if (first.length > 0) pod.write(first);
   for (const [from, to] of [
     [caller, pod],
     [pod, caller],
@@ -12,7 +17,7 @@ export function tunnel(caller: Socket, pod: Socket, onUse: () => void): void {
     // After a clean end, what is still buffered for the other side must be sent first.
     from.once('close', () => (from.readableEnded ? to.destroySoon() : to.destroy()));
   }
-  let reportedAt = performance.now();
+  let reportedAt = -Infinity;
   caller.on('data', () => {
     if (performance.now() - reportedAt < MIN_REPORT_INTERVAL_MS) return;
     reportedAt = performance.now();

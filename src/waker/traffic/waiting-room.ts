@@ -8,6 +8,8 @@ const RETRY_MS = 50;
 const CONNECT_TIMEOUT_MS = 1000;
 /** A held caller asks for its wake this often, in case an earlier request was not recorded. */
 const ASK_AGAIN_MS = 2000;
+/** A caller that has sent a FIN has most likely gone, but may still be reading. Only a write to it would tell. */
+const MAX_HALF_CLOSED_WAIT_MS = 10_000;
 
 export type Dial = (address: Pick<TcpNetConnectOpts, 'host' | 'port'>) => Socket;
 
@@ -19,10 +21,14 @@ export class WaitingRoom {
   readonly #dial: Dial;
   /** By the Service's key. */
   readonly #sleepers = new Multimap<string, () => void>();
+  /** The held callers that have sent a FIN, oldest first. */
+  readonly #halfClosed = new Map<Socket, Backend>();
+  readonly #halfClosedMs: number;
   #held = 0;
   #isClosed = false;
 
-  constructor(timeoutMs: number, dial: Dial = dialPod) {
+  constructor(timeoutMs: number, dial: Dial = dialPod, halfClosedMs: number = MAX_HALF_CLOSED_WAIT_MS) {
+    this.#halfClosedMs = halfClosedMs;
     this.#timeoutMs = timeoutMs;
     this.#dial = dial;
   }
@@ -36,6 +42,16 @@ export class WaitingRoom {
     for (const resume of [...this.#sleepers.get(serviceKey)]) resume();
   }
 
+  /** Closes the caller that has been half-closed for longest, of this Service or of any, and returns it. */
+  evict(serviceKey?: string): Socket | undefined {
+    for (const [caller, backend] of this.#halfClosed) {
+      if ((serviceKey ?? backend.serviceKey) !== backend.serviceKey || backend.readyPods().length > 0) continue;
+      this.#halfClosed.delete(caller);
+      return caller.destroy();
+    }
+    return undefined;
+  }
+
   /** Ends every wait, as if it had timed out. */
   close(): void {
     this.#isClosed = true;
@@ -46,13 +62,18 @@ export class WaitingRoom {
   async hold(backend: Backend, caller: Socket, ask: () => void): Promise<Socket | 'timed_out' | 'abandoned'> {
     const deadline = performance.now() + this.#timeoutMs;
     let askAt = 0;
-    // A socket ends only once all its bytes have been read. So one with bytes that are still to be passed on stays.
-    const onEnd = (): void => void caller.destroy();
-    caller.once('end', onEnd);
+    let givesUpAt = Infinity;
+    const onEnd = (): void => {
+      givesUpAt = performance.now() + this.#halfClosedMs;
+      this.#halfClosed.set(caller, backend);
+    };
+    if (caller.readableEnded) onEnd();
+    else caller.once('end', onEnd);
     this.#held++;
     try {
       while (!caller.destroyed) {
         if (this.#isClosed || performance.now() >= deadline) return 'timed_out';
+        if (performance.now() >= givesUpAt) break;
         if (performance.now() >= askAt) {
           askAt = performance.now() + ASK_AGAIN_MS;
           ask();
@@ -65,12 +86,13 @@ export class WaitingRoom {
         await this.#pause(
           backend.serviceKey,
           caller,
-          Math.min(hasPods ? RETRY_MS : ASK_AGAIN_MS, deadline - performance.now()),
+          Math.min(hasPods ? RETRY_MS : ASK_AGAIN_MS, Math.min(deadline, givesUpAt) - performance.now()),
         );
       }
       return 'abandoned';
     } finally {
       this.#held--;
+      this.#halfClosed.delete(caller);
       caller.off('end', onEnd);
     }
   }
@@ -95,12 +117,12 @@ export class WaitingRoom {
     return new Promise((resolve) => {
       const resume = (): void => {
         clearTimeout(timer);
-        caller.off('close', resume);
+        caller.off('close', resume).off('end', resume);
         this.#sleepers.delete(serviceKey, resume);
         resolve();
       };
       const timer = setTimeout(resume, ms);
-      caller.once('close', resume);
+      caller.once('close', resume).once('end', resume);
       this.#sleepers.add(serviceKey, resume);
     });
   }
