@@ -90,6 +90,12 @@ it('tells HTTP ports from others', () => {
   expect(ports.map(({ isHttp }) => isHttp)).toEqual([true, true, true, true, false, false]);
 });
 
+it('takes ports for metrics as HTTP, so that scrapers are ignored there', () => {
+  const names = ['metrics', 'app-metrics', 'metrics-app', 'https-metrics', 'biometrics'];
+  const { ports } = service({ selector: { app: 'web' }, ports: names.map((name) => ({ name })) });
+  expect(ports.map(({ isHttp }) => isHttp)).toEqual([true, true, true, false, false]);
+});
+
 it('passes traffic only to ready pods of the Service’s own namespace', () => {
   const pod = { kind: 'Pod', namespace: 'shop' };
   const endpoints = [

@@ -13,6 +13,8 @@ import {
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 /** Only the slices of Kubernetes's own controller are sure to hold the pods that the Service selects. */
 const POD_SLICE_MANAGER = 'endpointslice-controller.k8s.io';
+/** A scraper can be ignored only on a port that is read as HTTP. */
+const HTTP_PORT_NAME = /^(http|metrics)(-|$)|^(?!https-).*-metrics$/;
 
 export interface ServicePort {
   readonly name: string;
@@ -105,7 +107,9 @@ export function observeService({ metadata: { namespace = '', name, labels }, spe
       .map(({ name = '', port, appProtocol }) => ({
         name,
         appProtocol,
-        isHttp: appProtocol ? /^(http|kubernetes\.io\/ws)$/i.test(appProtocol) : /^http(-|$)/.test(name) || port === 80,
+        isHttp: appProtocol
+          ? /^(http|kubernetes\.io\/ws)$/i.test(appProtocol)
+          : HTTP_PORT_NAME.test(name) || port === 80,
       })),
   };
 }
