@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Manager } from '../runtime/index.js';
+import { type Manager, refOf } from '../runtime/index.js';
 import { parseDuration } from '../scaling/time/index.js';
 import { RequestRecorder } from './cluster/requests.js';
 import { backendOf } from './cluster/service-backend.js';
@@ -14,6 +14,8 @@ export interface WakerOptions extends Omit<SliceOptions, 'settleMs'>, Omit<Limit
   readonly holdTimeoutMs: number;
   /** How long a change of a slice takes to reach every kube-proxy, which by default syncs at most once a second. */
   readonly settleMs?: number | undefined;
+  /** In place of `DRAIN_MS`. */
+  readonly drainMs?: number | undefined;
   /** No slice may hold a loopback address. These two let the waker run on loopback all the same. */
   readonly listenOn?: string | undefined;
   readonly dial?: Dial | undefined;
@@ -21,16 +23,17 @@ export interface WakerOptions extends Omit<SliceOptions, 'settleMs'>, Omit<Limit
 
 const HEAD_TIMEOUT_MS = 10_000;
 const IDLE_TIMEOUT_MS = 3_600_000;
-/** How long a replica that is stopping goes on serving the connections that it has. */
+/** How long a replica that is stopping goes on serving its connections, once it holds none. */
 const DRAIN_MS = 60_000;
 const DRAIN_POLL_MS = 100;
+const MAX_HOLD_TIMEOUT_MS = 3_600_000;
 
-/** The manager must wait this long for the waker to stop. The chart gives its pods a little more. */
-export const WAKER_GRACE_PERIOD_MS: number = DRAIN_MS + 20_000;
+/** The longest that the waker takes to stop, with any hold timeout. The chart allows for the one that is set. */
+export const WAKER_GRACE_PERIOD_MS: number = HEAD_TIMEOUT_MS + MAX_HOLD_TIMEOUT_MS + DRAIN_MS + 20_000;
 
 export function parseHoldTimeout(text: string): number {
   const ms = parseDuration(text);
-  if (ms < 1000 || ms > IDLE_TIMEOUT_MS) throw new Error(`--hold-timeout: "${text}" is not between 1s and 1h.`);
+  if (ms < 1000 || ms > MAX_HOLD_TIMEOUT_MS) throw new Error(`--hold-timeout: "${text}" is not between 1s and 1h.`);
   return ms;
 }
 
@@ -78,14 +81,20 @@ export function addWaker(manager: Manager, options: WakerOptions): void {
     await once(signal, 'abort');
     if (await slices.leaveAll()) await sleep(2 * settleMs);
     listeners.closeAll();
-    await drain(DRAIN_MS);
+    await drain(options.drainMs ?? DRAIN_MS);
     room.close();
     await drain(10 * DRAIN_POLL_MS);
     connections.destroyAll();
   });
 
+  /** Each hold ends by its own timeout. After an uninstall no record is left, and no wake is worth waiting for. */
   async function drain(ms: number): Promise<void> {
-    const deadline = performance.now() + ms;
-    while (connections.size > 0 && performance.now() < deadline) await sleep(DRAIN_POLL_MS);
+    let deadline = performance.now() + ms;
+    while (connections.size > 0) {
+      const awaitsWake = room.services.some((key) => view.recordsIn(refOf(key).namespace ?? '').length > 0);
+      if (awaitsWake) deadline = performance.now() + ms;
+      else if (performance.now() >= deadline) return;
+      await sleep(DRAIN_POLL_MS);
+    }
   }
 }

@@ -67,6 +67,16 @@ test('the waker is off by default, and its account writes only slices and the st
   expect(spec.template.spec.containers[0].args.join(' ')).toMatch(/^waker (?!.*(admin|leader)).*--namespaces=shop/);
 });
 
+test.each([
+  [[], 400],
+  [['--hold-timeout', '20m', '--max-connections=8'], 1300],
+  [['--hold-timeout=1m30s'], 3700],
+])('a waker with %j may take %i s to stop', async (extraArgs, seconds) => {
+  const deployments = named(await render({ waker: { enabled: true, extraArgs } }), 'Deployment');
+  const { spec } = deployments.find(({ metadata }) => metadata.name === 'tidewheel-waker');
+  expect(spec.template.spec.terminationGracePeriodSeconds).toBe(seconds);
+});
+
 test('the view role may read reports, and the edit role may not write them', async () => {
   const roles = (await render({}, CLUSTER)).filter(({ metadata }) => /-(view|edit)$/.test(metadata.name));
   const rules = roles.flatMap((role) => role.rules).filter(({ resources }) => resources.includes('scalingreports'));

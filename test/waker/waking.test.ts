@@ -206,6 +206,24 @@ describe('wakeOn.request', () => {
     await scene.slices().toBe(0);
   });
 
+  it('keeps holding while it stops, for as long as a wake can come', async () => {
+    const scene = await useWakeScene(plane);
+    await scene.create(deployment(), deployment({ name: 'api' }), service(), service('api'), asleep(ON_REQUEST));
+    const [, waker] = await Promise.all([scene.start(), scene.startWaker({ drainMs: 0 })]);
+    await scene.workload().toEqual([0, '1']);
+    const urls = [await scene.urlOf('api'), await scene.urlOf()];
+    const [never, first] = urls.map((url) => fetch(url));
+    await scene.workload().toEqual([1, undefined]);
+    const stopped = waker.stop();
+    await scene.slices().toBe(0);
+    await scene.becomeReady();
+    expect(await (await first).text()).toBe('web');
+
+    await scene.patch('ScalingSchedule', 'plan', { spec: { wakeOn: null } });
+    expect((await never).status).toBe(503);
+    await stopped;
+  });
+
   it('removes the slices of a waker whose pod has gone', async () => {
     const scene = await useWakeScene(plane);
     const { namespace, client } = scene;

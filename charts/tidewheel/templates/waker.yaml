@@ -92,6 +92,20 @@ request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([''])[
   reason: Forbidden
 {{- end }}
 
+{{- /*
+Takes the waker's extraArgs. A waker that is stopping waits for the callers that it holds, and then up to 90 s more. A
+timeout that is not one number and unit is taken as the longest allowed, which delays no waker that has finished.
+*/}}
+{{- define "tidewheel.wakerGracePeriod" -}}
+{{- $flag := regexFindAll "--hold-timeout[= ][^-]*" (join " " .) -1 | last | default "--hold-timeout=5m" }}
+{{- $timeout := regexReplaceAll "^--hold-timeout[= ]" $flag "" | trim }}
+{{- $seconds := 3600 }}
+{{- if regexMatch "^[1-9][0-9]*[sm]$" $timeout }}
+{{- $seconds = mul (regexFind "[0-9]+" $timeout | atoi) (hasSuffix "m" $timeout | ternary 60 1) }}
+{{- end }}
+{{- add $seconds 100 }}
+{{- end }}
+
 {{- $name := print (include "tidewheel.qualified" .) "-waker" }}
 {{- $account := "tidewheel-waker" }}
 {{- $accounts := list "tidewheel" $account }}
@@ -115,7 +129,7 @@ request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([''])[
 {{- $env = append $env (dict "name" $variable "valueFrom" (dict "fieldRef" (dict "fieldPath" $field))) }}
 {{- end }}
 {{- $args := list "waker" "--address=$(POD_IPS)" (printf "--pod=%s/$(POD_NAME)" .Release.Namespace) }}
-{{- include "tidewheel.service" (dict "root" . "name" $account "component" "waker" "args" $args "env" $env "gracePeriod" 90 "settings" $settings) }}
+{{- include "tidewheel.service" (dict "root" . "name" $account "component" "waker" "args" $args "env" $env "gracePeriod" (include "tidewheel.wakerGracePeriod" ($given.extraArgs | default list) | atoi) "settings" $settings) }}
 {{- include "tidewheel.grant" (dict "root" . "name" $name "account" $account "namespaces" .Values.namespaces "rules" (include "tidewheel.wakerRules" .)) }}
 {{- include "tidewheel.slicePolicy" (dict "root" . "name" $name "accounts" (list $account) "operations" (list "CREATE" "UPDATE")
   "forEachWakerPod" true "validations" (include "tidewheel.onlyOwnAddresses" .)) }}

@@ -37,6 +37,11 @@ export class WaitingRoom {
     return this.#held;
   }
 
+  /** The keys of the Services for which a caller waits. */
+  get services(): string[] {
+    return [...this.#sleepers.keys()];
+  }
+
   /** Call it when the Service's pods may have changed. */
   notify(serviceKey: string): void {
     for (const resume of [...this.#sleepers.get(serviceKey)]) resume();
