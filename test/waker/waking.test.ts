@@ -51,6 +51,18 @@ describe('wakeOn.deploy', () => {
     await scene.workload().toEqual([3, undefined]);
   });
 
+  it('takes no new template of a workload that its owner has at zero for a deploy', async () => {
+    const scene = await useWakeScene(plane);
+    await scene.create(deployment({ replicas: 3 }), deployment({ name: 'off', replicas: 0 }), asleep(ON_DEPLOY));
+    await scene.start();
+    await scene.workload().toEqual([0, '3']);
+    const template = async () => (await scene.record()).spec.workloads[0].template;
+    const before = await template();
+    await scene.patch('Deployment', 'off', newTemplate('2'));
+    await expect.poll(template).not.toBe(before);
+    expect((await scene.record()).spec.lastDeploy).toBeUndefined();
+  });
+
   it('never puts a new workload to sleep first, and stays awake across a restart', async () => {
     const scene = await useWakeScene(plane);
     await scene.create(deployment({ replicas: 3 }), asleep(ON_DEPLOY));

@@ -1,12 +1,12 @@
 // What one schedule's WakeRecord should say, and how a deploy is noticed.
 
 import type { ClusterModel } from '../../cluster/index.js';
-import { decide, type ObservedObject, type ObservedTarget, replicasOf, type Schedule } from '../../engine/index.js';
+import { type ObservedObject, type ObservedTarget, replicasOf, type Schedule } from '../../engine/index.js';
 import type { PodClient } from '../../readiness/index.js';
 import type { RecordedWorkload, WakeRecord } from '../../schedules/index.js';
 import { formatInstant, type Instant, SECOND } from '../../time/index.js';
 import type { ReadinessController } from '../readiness-controller.js';
-import { type Details, identityOf, outlookForRequests, readDetails, sleepsUnder } from './workloads.js';
+import { type Details, identityOf, outlookForRequests, readDetails, wakesOnDeploy } from './workloads.js';
 
 /** This keeps a record below the server's limit. */
 export const MAX_WORKLOADS = 2000;
@@ -67,7 +67,7 @@ export async function wantedSpec(
     const createdAt = details.createdAt ?? -Infinity;
     const isCreated = createdAt > scheduleCreatedAt && createdAt > now - (deployLength ?? 0);
     const isDeployed = deployLength !== undefined && (known ? isChanged : isCreated);
-    if (isDeployed && sleepsUnder(schedule, decide({ ...target, wakes: undefined }, now)))
+    if (isDeployed && wakesOnDeploy(target, schedule, now))
       lastDeploy = { at: formatInstant(now - (now % SECOND)), subject: `${identity.kind}/${identity.name}` };
 
     if (requestLength === undefined) {

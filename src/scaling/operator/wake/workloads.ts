@@ -34,6 +34,15 @@ export function sleepsUnder({ holder }: Schedule, { desired, originals }: Decisi
   return desired?.holder === holder && fewestUnder(desired.size, originals) === 0;
 }
 
+/** A workload that its owner has at zero gets no pod from a wake, so a deploy of it is no reason to wake the others. */
+export function wakesOnDeploy(target: ObservedTarget, schedule: Schedule, now: Instant): boolean {
+  if (!sleepsUnder(schedule, decide({ ...target, wakes: undefined }, now))) return false;
+  const wakes = target.schedules.map(
+    ({ key }) => ({ scheduleKey: key, cause: 'deploy', at: now, subject: '' }) as const,
+  );
+  return decide({ ...target, wakes }, now).wake !== undefined;
+}
+
 export interface Details extends Pick<RecordedWorkload, 'podLabels' | 'hasMoreLabels'> {
   readonly createdAt: Instant;
 }
