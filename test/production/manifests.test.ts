@@ -77,6 +77,20 @@ test.each([
   expect(spec.template.spec.terminationGracePeriodSeconds).toBe(seconds);
 });
 
+test.each([
+  [{}, CLUSTER, true],
+  [{}, '--kube-version=1.29.0', false],
+  [{ fence: { enabled: false } }, CLUSTER, false],
+  [{ fence: { actions: ['Warn'] } }, CLUSTER, false],
+  [{ waker: { enabled: true } }, '--kube-version=1.29.0', true],
+])('with %j and %s, the operator may delete EndpointSlices: %s', async (values, flag, may) => {
+  const roles = (await render(values, flag)).filter(({ rules }) => rules);
+  const own = roles.filter(({ metadata }) => !/-(waker|uninstall)$/.test(metadata.name)).flatMap(({ rules }) => rules);
+  const { verbs } = own.find(({ resources }) => resources.includes('endpointslices'));
+  const listsPods = roles.some(({ metadata }) => metadata.name === 'tidewheel-waker-pods');
+  expect([verbs.includes('delete'), listsPods]).toEqual([may, may]);
+});
+
 test('the view role may read reports, and the edit role may not write them', async () => {
   const roles = (await render({}, CLUSTER)).filter(({ metadata }) => /-(view|edit)$/.test(metadata.name));
   const rules = roles.flatMap((role) => role.rules).filter(({ resources }) => resources.includes('scalingreports'));

@@ -1,3 +1,9 @@
+{{- /* RBAC cannot limit this right to the waker's slices. So it is given only where it is needed, or where a policy does. */}}
+{{- define "tidewheel.removesSlices" -}}
+{{- $isConfined := and (include "tidewheel.admissionPolicyApiVersion" .) (has "Deny" .Values.fence.actions) }}
+{{- if or (.Values.waker | default dict).enabled $isConfined }}true{{ end }}
+{{- end }}
+
 {{- define "tidewheel.namespacedRules" -}}
 {{- range include "tidewheel.targetKinds" . | fromYamlArray }}
 - apiGroups: [{{ quote .group }}]
@@ -24,10 +30,10 @@
 - apiGroups: [tidewheel.dev]
   resources: [wakerecords/status]
   verbs: [patch]
-# It removes the slices of a waker that has died. An admission policy keeps it from the others.
+# It removes the slices of a waker that has died.
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]
-  verbs: [list, watch, delete]
+  verbs: [list, watch{{ if include "tidewheel.removesSlices" . }}, delete{{ end }}]
 - apiGroups: [api.scaler.com]
   resources: [scalers]
   verbs: [get, list, watch, patch]

@@ -110,12 +110,14 @@ timeout that is not one number and unit is taken as the longest allowed, which d
 {{- $account := "tidewheel-waker" }}
 {{- $accounts := list "tidewheel" $account }}
 {{- if include "tidewheel.hasUninstallHook" . }}{{ $accounts = append $accounts "tidewheel-uninstall" }}{{ end }}
-{{- /* The operator removes a dead waker's slices, also after the waker has been switched off. So these two always stay. */}}
+{{- /* The operator removes a dead waker's slices, also after the waker has been switched off. So the policy always stays. */}}
 {{- include "tidewheel.slicePolicy" (dict "root" . "name" (print (include "tidewheel.qualified" .) "-slices")
   "accounts" $accounts "operations" (list "CREATE" "UPDATE" "DELETE")
   "validations" (include "tidewheel.onlyWakersSlices" .)) }}
+{{- if include "tidewheel.removesSlices" . }}
 {{- include "tidewheel.grant" (dict "root" . "name" "tidewheel-waker-pods" "account" "tidewheel" "namespaces" (list .Release.Namespace)
   "rules" "- {apiGroups: [''], resources: [pods], verbs: [list]}") }}
+{{- end }}
 
 {{- $defaults := dict "replicas" 2 "resources" (fromYaml "{requests: {cpu: 50m, memory: 100Mi}, limits: {memory: 512Mi}}") }}
 {{- $given := .Values.waker | default dict }}

@@ -1,4 +1,12 @@
-import { isConflict, isNotFound, kinds, type ObjectMeta, type ObjectRef, type Pod } from '../../../kube/index.js';
+import {
+  isConflict,
+  isForbidden,
+  isNotFound,
+  kinds,
+  type ObjectMeta,
+  type ObjectRef,
+  type Pod,
+} from '../../../kube/index.js';
 import { type Controller, keyOf, type Manager, type Requeue, refOf } from '../../../runtime/index.js';
 import { Watched } from '../../cluster/index.js';
 import { conditionOf } from '../../drivers/index.js';
@@ -54,7 +62,18 @@ export class StaleSliceController {
     this.#polled.add(pod);
   }
 
+  /** The chart withholds the rights for this while the waker is off, unless an admission policy confines them. */
   async #reconcile(key: string): Promise<Requeue> {
+    try {
+      return await this.#removeIfDead(key);
+    } catch (err) {
+      if (!isForbidden(err)) throw err;
+      this.#manager.log.debug({ pod: key, err }, 'The operator may not remove the EndpointSlices of a waker');
+      return { requeueAfter: MINUTE };
+    }
+  }
+
+  async #removeIfDead(key: string): Promise<Requeue> {
     const { client, clock } = this.#manager;
     const slices = this.#slices?.list().filter(({ pod }) => pod === key) ?? [];
     if (slices.length === 0) {
