@@ -42,11 +42,14 @@ export class HttpPorts {
     };
     const passOrRefuse = (status: number): void => {
       stop();
-      // A load balancer's TCP check sends nothing, and is no sign of use.
-      if (hasPods()) return passBytes(caller, { ...backend, wake: wakeOnceItSends });
-      count('bad_request');
-      answer(caller, status);
+      if (hasPods()) {
+        passBytes(caller, { ...backend, wake: wakeOnceItSends });
+      } else {
+        count('bad_request');
+        answer(caller, status);
+      }
     };
+    // A load balancer's TCP check sends nothing, and is no sign of use.
     const wakeOnceItSends = (address: string): void => void (socket.bytesRead > 0 && backend.wake(address));
     const onProgress = (): void => {
       const opening = readOpening(caller.bytes);

@@ -5,7 +5,7 @@ import { MAX_READ_AHEAD_BYTES } from './caller.js';
 
 const HTTP2_PREFACE = 'PRI * HTTP/2.0';
 const TLS_HANDSHAKE = '\x16\x03';
-const REQUEST_LINE = /^[\r\n]*([\w!#$%&'*+.^`|~-]+) (\S+) HTTP\/1\.\d\r?\n/;
+const REQUEST_LINE = /^[\r\n]*([\w!#$%&'*+.^`|~-]+) ([^ \r\n]+) HTTP\/1\.\d\r?\n/;
 const START_OF_REQUEST_LINE = /^[\r\n]*([\w!#$%&'*+.^`|~-]+( [ -~\x80-\xff]*\r?)?)?$/;
 /** These are about one connection. */
 const HOP_HEADER = /^(connection|keep-alive|proxy-connection):/i;

@@ -1,6 +1,8 @@
 import type { Socket } from 'node:net';
 
 const MIN_REPORT_INTERVAL_MS = 1000;
+/** A caller that never closes its half must not keep its slot. Linux gives it as long. */
+const MAX_SILENCE_AFTER_END_MS = 60_000;
 
 /**
  * Passes bytes both ways, and each end's half-close. `first` is what has been read from the caller already. `onUse` is
@@ -17,6 +19,7 @@ export function tunnel(caller: Socket, pod: Socket, first: Buffer, onUse: () => 
     // After a clean end, what is still buffered for the other side must be sent first.
     from.once('close', () => (from.readableEnded ? to.destroySoon() : to.destroy()));
   }
+  caller.once('finish', () => caller.setTimeout(MAX_SILENCE_AFTER_END_MS));
   let reportedAt = -Infinity;
   caller.on('data', () => {
     if (performance.now() - reportedAt < MIN_REPORT_INTERVAL_MS) return;
