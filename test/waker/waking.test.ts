@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { explain } from '../../src/inspect/index.js';
 import { kinds } from '../../src/kube/index.js';
 import { applyReport, ClusterModel, listCluster, readReport } from '../../src/scaling/cluster/index.js';
@@ -251,6 +251,22 @@ describe('wakeOn.request', () => {
     await expect.poll(() => scene.pass(0.05) ?? scene.logs.join('')).toContain('a waker that has gone');
     await scene.slices().toBe(0);
     await expect.poll(async () => (await scene.record()).status.observedGeneration).toBeUndefined();
+  });
+
+  it('stays quiet and ready without the right to delete slices', async () => {
+    const scene = await useWakeScene(plane);
+    const { namespace } = scene;
+    const clusterRules = [
+      { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch', 'create', 'update', 'patch'] },
+    ];
+    const kubeconfig = await plane.kubeconfigFor({ name: 'operator', namespace, clusterRules });
+    await scene.create(deployment(), service(), asleep(ON_REQUEST));
+    const debug = vi.spyOn((await scene.start({ kubeconfig })).log, 'debug');
+    await scene.startWaker({ pod: { namespace, name: 'gone' } });
+    await expect.poll(() => debug.mock.calls.map((call) => call.at(-1)).join()).toContain('may not remove');
+    await scene.workload().toEqual([0, '1']);
+    await scene.status('ScalingSchedule', 'plan').toMatchObject({ ready: { status: 'True' } });
+    expect(scene.logs.filter((line) => /"level":"(warn|error)"/.test(line))).toEqual([]);
   });
 
   it('takes from a record neither another schedule’s name nor text that is no name', async () => {
