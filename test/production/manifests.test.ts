@@ -67,6 +67,30 @@ test('the waker is off by default, and its account writes only slices and the st
   expect(spec.template.spec.containers[0].args.join(' ')).toMatch(/^waker (?!.*(admin|leader)).*--namespaces=shop/);
 });
 
+test.each([
+  [[], 400],
+  [['--hold-timeout', '20m', '--max-connections=8'], 1300],
+  [['--hold-timeout=1m30s'], 3700],
+])('a waker with %j may take %i s to stop', async (extraArgs, seconds) => {
+  const deployments = named(await render({ waker: { enabled: true, extraArgs } }), 'Deployment');
+  const { spec } = deployments.find(({ metadata }) => metadata.name === 'tidewheel-waker');
+  expect(spec.template.spec.terminationGracePeriodSeconds).toBe(seconds);
+});
+
+test.each([
+  [{}, CLUSTER, true],
+  [{}, '--kube-version=1.29.0', false],
+  [{ fence: { enabled: false } }, CLUSTER, false],
+  [{ fence: { actions: ['Warn'] } }, CLUSTER, false],
+  [{ waker: { enabled: true } }, '--kube-version=1.29.0', true],
+])('with %j and %s, the operator may delete EndpointSlices: %s', async (values, flag, may) => {
+  const roles = (await render(values, flag)).filter(({ rules }) => rules);
+  const own = roles.filter(({ metadata }) => !/-(waker|uninstall)$/.test(metadata.name)).flatMap(({ rules }) => rules);
+  const { verbs } = own.find(({ resources }) => resources.includes('endpointslices'));
+  const listsPods = roles.some(({ metadata }) => metadata.name === 'tidewheel-waker-pods');
+  expect([verbs.includes('delete'), listsPods]).toEqual([may, may]);
+});
+
 test('the view role may read reports, and the edit role may not write them', async () => {
   const roles = (await render({}, CLUSTER)).filter(({ metadata }) => /-(view|edit)$/.test(metadata.name));
   const rules = roles.flatMap((role) => role.rules).filter(({ resources }) => resources.includes('scalingreports'));

@@ -60,8 +60,8 @@ export async function useWakeScene(plane: ControlPlane) {
       return manager;
     },
 
-    async createPod(name: string, labels: Record<string, string>, status: object) {
-      const draft = { metadata: { namespace, name, labels }, spec: deployment().spec.template.spec };
+    async createPod(name: string, labels: Record<string, string>, status: object, more: object = {}) {
+      const draft = { metadata: { namespace, name, labels, ...more }, spec: deployment().spec.template.spec };
       return client.patchStatus(kinds.Pod, (await client.create(kinds.Pod, draft)).metadata, status);
     },
 
@@ -87,7 +87,9 @@ export async function useWakeScene(plane: ControlPlane) {
       await client.create(EndpointSlice, {
         metadata: { namespace, name, labels },
         addressType: 'IPv4',
-        endpoints: [{ addresses: ['192.0.2.9'], targetRef: { kind: 'Pod', namespace, name } }],
+        endpoints: [
+          { addresses: ['192.0.2.9'], targetRef: { kind: 'Pod', namespace, name: `${name}-5d8f7c9b6-x2x4z` } },
+        ],
         ports: [{ name: 'http', port: (server.address() as any).port }],
       });
     },

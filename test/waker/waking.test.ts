@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { explain } from '../../src/inspect/index.js';
 import { kinds } from '../../src/kube/index.js';
 import { applyReport, ClusterModel, listCluster, readReport } from '../../src/scaling/cluster/index.js';
@@ -49,6 +49,18 @@ describe('wakeOn.deploy', () => {
     await scene.patch('Deployment', 'web', newTemplate('3'));
     await scene.start();
     await scene.workload().toEqual([3, undefined]);
+  });
+
+  it('takes no new template of a workload that its owner has at zero for a deploy', async () => {
+    const scene = await useWakeScene(plane);
+    await scene.create(deployment({ replicas: 3 }), deployment({ name: 'off', replicas: 0 }), asleep(ON_DEPLOY));
+    await scene.start();
+    await scene.workload().toEqual([0, '3']);
+    const template = async () => (await scene.record()).spec.workloads[0].template;
+    const before = await template();
+    await scene.patch('Deployment', 'off', newTemplate('2'));
+    await expect.poll(template).not.toBe(before);
+    expect((await scene.record()).spec.lastDeploy).toBeUndefined();
   });
 
   it('never puts a new workload to sleep first, and stays awake across a restart', async () => {
@@ -185,7 +197,13 @@ describe('wakeOn.request', () => {
     await scene.stop();
     const url = await scene.urlOf();
     // A pod of the sleeping workload calls first. Had that counted, the next call would not have been recorded.
-    const own = await scene.createPod('web-1', { app: 'web' }, { podIP: '127.0.0.2' });
+    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web-5d8f7c9b6', uid: '1' }];
+    const own = await scene.createPod(
+      'web-5d8f7c9b6-x2x4z',
+      { app: 'web' },
+      { podIP: '127.0.0.2' },
+      { ownerReferences },
+    );
     const [reply] = await once(get(url, { localAddress: own.status!.podIP, agent: false }), 'response');
     expect(reply.resume().statusCode).toBe(503);
     scene.pass(1);
@@ -198,6 +216,24 @@ describe('wakeOn.request', () => {
     const { stdout } = await tidewheel(['restore', '-n', scene.namespace], { kubeconfig: plane.kubeconfig });
     expect(stdout).toMatch(/Removed .*EndpointSlice\/web-tidewheel-.*Removed .*WakeRecord\/plan-/s);
     await scene.slices().toBe(0);
+  });
+
+  it('keeps holding while it stops, for as long as a wake can come', async () => {
+    const scene = await useWakeScene(plane);
+    await scene.create(deployment(), deployment({ name: 'api' }), service(), service('api'), asleep(ON_REQUEST));
+    const [, waker] = await Promise.all([scene.start(), scene.startWaker({ drainMs: 0 })]);
+    await scene.workload().toEqual([0, '1']);
+    const urls = [await scene.urlOf('api'), await scene.urlOf()];
+    const [never, first] = urls.map((url) => fetch(url));
+    await scene.workload().toEqual([1, undefined]);
+    const stopped = waker.stop();
+    await scene.slices().toBe(0);
+    await scene.becomeReady();
+    expect(await (await first).text()).toBe('web');
+
+    await scene.patch('ScalingSchedule', 'plan', { spec: { wakeOn: null } });
+    expect((await never).status).toBe(503);
+    await stopped;
   });
 
   it('removes the slices of a waker whose pod has gone', async () => {
@@ -215,6 +251,22 @@ describe('wakeOn.request', () => {
     await expect.poll(() => scene.pass(0.05) ?? scene.logs.join('')).toContain('a waker that has gone');
     await scene.slices().toBe(0);
     await expect.poll(async () => (await scene.record()).status.observedGeneration).toBeUndefined();
+  });
+
+  it('stays quiet and ready without the right to delete slices', async () => {
+    const scene = await useWakeScene(plane);
+    const { namespace } = scene;
+    const clusterRules = [
+      { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch', 'create', 'update', 'patch'] },
+    ];
+    const kubeconfig = await plane.kubeconfigFor({ name: 'operator', namespace, clusterRules });
+    await scene.create(deployment(), service(), asleep(ON_REQUEST));
+    const debug = vi.spyOn((await scene.start({ kubeconfig })).log, 'debug');
+    await scene.startWaker({ pod: { namespace, name: 'gone' } });
+    await expect.poll(() => debug.mock.calls.map((call) => call.at(-1)).join()).toContain('may not remove');
+    await scene.workload().toEqual([0, '1']);
+    await scene.status('ScalingSchedule', 'plan').toMatchObject({ ready: { status: 'True' } });
+    expect(scene.logs.filter((line) => /"level":"(warn|error)"/.test(line))).toEqual([]);
   });
 
   it('takes from a record neither another schedule’s name nor text that is no name', async () => {

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
-import { coverageOf, isPodOf } from './coverage.js';
+import { coverageOf, isOwnCall, needsWaker } from './coverage.js';
 import { ignoredBy } from './ignored.js';
+import { isNamedAfter, isPodOf } from './ownership.js';
 import { observeService, observeSlice } from './view.js';
 
 const service = (spec: object, labels = {}) =>
@@ -34,9 +35,52 @@ it('covers only the Services that request.services selects', () => {
   expect([covered({ public: 'yes' }), covered({})]).toEqual([1, 0]);
 });
 
+const [OWN, OTHER] = ['web-5d8f7c9b6-x2x4z', 'web-stable-5d8f7c9b6-x2x4z'];
+
+it.each<[object, string[][], boolean]>([
+  [{ state: 'asleep' }, [[]], true],
+  [{ state: 'asleep' }, [[OWN]], true],
+  [{ state: 'asleep' }, [[OTHER]], false],
+  [{ state: 'asleep' }, [[OTHER], []], true],
+  [{ state: 'awake', sleepsSoon: true }, [[OWN]], true],
+  [{ state: 'awake', sleepsSoon: true }, [[OWN, OTHER]], false],
+  [{ state: 'starting' }, [[OTHER], []], true],
+  [{ state: 'starting' }, [[OTHER], [OWN]], false],
+  [{ state: 'awake' }, [[], []], true],
+  [{ state: 'awake' }, [[OWN], []], false],
+])('for a workload that is %j, and the ready pods %j by port, stays: %s', (state, podsByPort, stays) => {
+  const coverage: any = [{ workloads: [{ kind: 'Deployment', name: 'web', ...state }] }];
+  expect(needsWaker(coverage, podsByPort, true)).toBe(stays);
+});
+
+it.each([
+  ['StatefulSet', 'db', 'db-0', true],
+  ['StatefulSet', 'db', 'db-replica-0', false],
+  ['Deployment', 'web', 'web-migrate-x2x4z', false],
+  ['Deployment', 'a'.repeat(52), `${'a'.repeat(52)}-5d8f7x2x4z`, true],
+  ['Deployment', 'a'.repeat(60), `${'a'.repeat(58)}x2x4z`, true],
+  ['Prometheus', 'main', 'prometheus-main-0', true],
+])('tells whether the %s %s has the pod %s', (kind, name, pod, owns) => {
+  expect(isNamedAfter({ kind, name } as any, pod)).toBe(owns);
+});
+
 it('knows a CronJob’s pods by their Job', () => {
-  const owns = (job: string) => isPodOf({ kind: 'CronJob', name: 'sync' } as any, { 'job-name': job });
+  const owns = (job: string) =>
+    isPodOf({ kind: 'CronJob', name: 'sync' } as any, { labels: { 'job-name': job } } as any);
   expect([owns('sync-2997'), owns('sync-all-2997')]).toEqual([true, false]);
+});
+
+it('counts every caller but the pods of a workload that is going to sleep', () => {
+  const web = { kind: 'Deployment', name: 'web', uid: '1', podLabels: { app: 'web' } };
+  const [asleep, soon] = [{ state: 'asleep' }, { state: 'awake', sleepsSoon: true }];
+  const isOwn = (pod: object, own: object = asleep, called: object = asleep) =>
+    isOwnCall(
+      { record: { spec: { workloads: [{ ...web, ...own }] } }, workloads: [called] } as any,
+      { name: OWN, labels: web.podLabels, ownerReferences: [{ kind: 'ReplicaSet' }], ...pod } as any,
+    );
+  const others = [{ ownerReferences: undefined }, { ownerReferences: [{ kind: 'Job' }] }, { name: OTHER }];
+  expect([...others.map((pod) => isOwn(pod)), isOwn({}, soon)]).toEqual([false, false, false, false]);
+  expect([isOwn({}), isOwn({}, soon, soon), isOwn({ deletionTimestamp: 'now' }, soon)]).toEqual([true, true, true]);
 });
 
 it('tells HTTP ports from others', () => {
@@ -44,6 +88,12 @@ it('tells HTTP ports from others', () => {
   const others = [{ name: 'https' }, { port: 80, appProtocol: 'kubernetes.io/h2c' }];
   const { ports } = service({ selector: { app: 'web' }, ports: [...http, ...others] });
   expect(ports.map(({ isHttp }) => isHttp)).toEqual([true, true, true, true, false, false]);
+});
+
+it('takes ports for metrics as HTTP, so that scrapers are ignored there', () => {
+  const names = ['metrics', 'app-metrics', 'metrics-app', 'https-metrics', 'biometrics'];
+  const { ports } = service({ selector: { app: 'web' }, ports: names.map((name) => ({ name })) });
+  expect(ports.map(({ isHttp }) => isHttp)).toEqual([true, true, true, false, false]);
 });
 
 it('passes traffic only to ready pods of the Service’s own namespace', () => {

@@ -13,6 +13,8 @@ import {
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 /** Only the slices of Kubernetes's own controller are sure to hold the pods that the Service selects. */
 const POD_SLICE_MANAGER = 'endpointslice-controller.k8s.io';
+/** A scraper can be ignored only on a port that is read as HTTP. */
+const HTTP_PORT_NAME = /^(http|metrics)(-|$)|^(?!https-).*-metrics$/;
 
 export interface ServicePort {
   readonly name: string;
@@ -39,6 +41,7 @@ export interface ObservedSlice extends Pick<ObjectMeta, 'namespace' | 'name' | '
   readonly ports: Readonly<Record<string, number>>;
   /** Of its ready pods. */
   readonly addresses: readonly string[];
+  readonly podNames: readonly string[];
 }
 
 export interface Address {
@@ -75,8 +78,10 @@ export class ClusterView {
     return this.#recordsByNamespace.get(namespace).filter(({ spec }) => spec.request);
   }
 
-  hasReadyPods(serviceKey: string): boolean {
-    return this.#slicesByService.get(serviceKey).some(({ isWakers, addresses }) => !isWakers && addresses.length > 0);
+  readyPodNames(serviceKey: string, portName: string): string[] {
+    return this.#slicesByService
+      .get(serviceKey)
+      .flatMap(({ ports, podNames }) => (Object.hasOwn(ports, portName) ? podNames : []));
   }
 
   readyPods(serviceKey: string, portName: string): Address[] {
@@ -102,7 +107,9 @@ export function observeService({ metadata: { namespace = '', name, labels }, spe
       .map(({ name = '', port, appProtocol }) => ({
         name,
         appProtocol,
-        isHttp: appProtocol ? /^(http|kubernetes\.io\/ws)$/i.test(appProtocol) : /^http(-|$)/.test(name) || port === 80,
+        isHttp: appProtocol
+          ? /^(http|kubernetes\.io\/ws)$/i.test(appProtocol)
+          : HTTP_PORT_NAME.test(name) || port === 80,
       })),
   };
 }
@@ -128,5 +135,6 @@ export function observeSlice({ metadata, endpoints, ports }: EndpointSlice): Obs
     ownerUid: isWakers ? ownerReferences?.[0]?.uid : undefined,
     ports: Object.fromEntries((ports ?? []).flatMap(({ name = '', port }) => (port ? [[name, port]] : []))),
     addresses: ready.flatMap(({ addresses }) => addresses[0] ?? []),
+    podNames: isWakers ? [] : ready.map(({ targetRef }) => targetRef?.name ?? ''),
   };
 }
