@@ -10,7 +10,7 @@
   verbs: [list, delete]
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]
-  verbs: [list, delete]
+  verbs: [list{{ if include "tidewheel.removesSlices" . }}, delete{{ end }}]
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
