@@ -58,6 +58,13 @@ test('500 runs lose no original, repeat no recorded cron run, keep stages in ord
   }
 });
 
+test.each([
+  ['a refused write of a woken workload’s labels loses no original', 28212],
+  ['an invalid CronHPA lets go of a target that it no longer names', 74703],
+])('%s', async (_, seed) => {
+  expect((await simulate(seed, 1)).failures).toEqual([]);
+});
+
 test('a seed always gives the same run', async () => {
   expect(await simulate(7, 10)).toEqual(await simulate(7, 10));
 });

@@ -17,6 +17,7 @@ import {
   objectAfterWrite,
   objectsOf,
   ROLES,
+  replicasOf,
   type Schedule,
   type TargetRef,
   type TargetType,
@@ -225,7 +226,7 @@ async function write(
       objects[each.role] = after;
     } catch (error) {
       const refused = error instanceof LabelsDroppedError || (error instanceof ApiError && !isConflict(error));
-      if (!refused || !isOptional(each, writes)) {
+      if (!refused || !isOptional(before, each, writes)) {
         onFailure?.(writes.slice(0, writes.indexOf(each)));
         throw error;
       }
@@ -250,11 +251,15 @@ async function writeObject(before: ObservedObject, change: Write, io: TargetIO):
   }
 }
 
-/** Beneath an HPA, a workload's hold labels are needed only if that HPA is deleted. No peak waits for them. */
-function isOptional(write: Write, [first, ...rest]: readonly Write[]): boolean {
+/**
+ * Beneath an HPA, a workload's hold labels are needed only if that HPA is deleted. No peak waits for them, unless they
+ * still say that it sleeps. Beside a held HPA, those would pass for a wake by its owner.
+ */
+function isOptional({ holdLabels: stored }: ObservedObject, write: Write, [first, ...rest]: readonly Write[]): boolean {
   const labelsWorkload = write === first && write.role === 'workload' && !write.size;
   return (
     labelsWorkload &&
+    replicasOf(stored?.held) !== 0 &&
     rest.length > 0 &&
     rest.every(({ role, holdLabels }) => role === 'autoscaler' && holdLabels !== null)
   );

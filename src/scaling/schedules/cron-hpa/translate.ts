@@ -40,8 +40,12 @@ export function translateCronHPA(object: Manifest<CronHPA>, context: Translation
     };
     return withProgress(rule, basis, object, context);
   });
-  const target = value?.target ?? context.previous?.targets[0] ?? attempt(() => readTarget(id.namespace, object)).value;
-  const wakeTo = state === 'invalid' && target && !object.spec?.suspend ? sizeToWakeAt(object, context) : undefined;
+  const [earlier] = context.previous?.targets ?? [];
+  const named = value?.target ?? attempt(() => readTarget(id.namespace, object)).value;
+  const mayWake = state === 'invalid' && (earlier ?? named) && !object.spec?.suspend;
+  const wakeTo = mayWake ? sizeToWakeAt(object, context) : undefined;
+  // The wake is for the target that it put to sleep, even if the bad edit names another.
+  const target = wakeTo === undefined ? (named ?? earlier) : (earlier ?? named);
   return {
     ...id,
     uid: object.metadata.uid ?? id.key,
