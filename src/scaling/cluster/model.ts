@@ -75,7 +75,7 @@ export class ClusterModel {
     this.#view = this.#viewWith(options);
   }
 
-  get objects(): Pick<ObjectStore, 'get' | 'list' | 'hasStageLabels'> {
+  get objects(): Pick<ObjectStore, 'get' | 'list' | 'hasStageLabels' | 'autoscalersOf'> {
     return this.#objects;
   }
 

@@ -1,7 +1,16 @@
 import { crc32 } from 'node:zlib';
 import type { ReplicaRequests } from '../../../common/pod-requests.js';
 import type { ClusterModel } from '../../cluster/index.js';
-import { type Labels, type Saving, savingOf, type TargetRef, targetKey, usageOver } from '../../engine/index.js';
+import {
+  isAutoscaler,
+  type Labels,
+  type ObservedTarget,
+  type Saving,
+  savingOf,
+  type TargetRef,
+  targetKey,
+  usageOver,
+} from '../../engine/index.js';
 import { addTally, emptyRow, type SavingsRow, startOfDay } from '../../schedules/index.js';
 import { DAY, type Instant } from '../../time/index.js';
 import { byDay, type Slice, type Stretch, UNKNOWN_HOLDING } from './slice.js';
@@ -48,7 +57,7 @@ export class SavingsMeter {
 
   /** Measures a target as the model has it now. Call it after each reconcile, whether or not the writes succeeded. */
   update(key: string, ref: TargetRef): void {
-    const target = this.#model.observe(ref);
+    const target = this.#observe(ref);
     // The key of an HPA that was missing must not count the workload that it has turned out to name.
     const saving = target.ref.type.id === ref.type.id ? savingOf(target) : undefined;
     const last = this.#entries.get(key);
@@ -64,11 +73,19 @@ export class SavingsMeter {
       replicas: saving.replicas,
       capped: saving.capped,
       namespace: ref.namespace,
-      labels: target.namespace?.labels ?? last?.labels ?? NO_LABELS,
+      labels: this.#model.namespaces.get(ref.namespace)?.labels ?? last?.labels ?? NO_LABELS,
       kind: ref.type.kind,
       requests: saving.own + saving.replicas > 0 ? target.workload?.requests : undefined,
       since: last?.since ?? now,
     });
+  }
+
+  /** A saving depends on no schedule. This runs in a burst, so it matches none unless it must choose an autoscaler. */
+  #observe(ref: TargetRef): ObservedTarget {
+    const { objects } = this.#model;
+    const workload = objects.get(ref);
+    const isPlain = workload && !isAutoscaler(workload) && objects.autoscalersOf(ref).size === 0;
+    return isPlain ? { ref, workload, schedules: [] } : this.#model.observe(ref);
   }
 
   /** Replica-hours since this process began to lead. */
