@@ -1,5 +1,6 @@
 // Gives the objects of one namespace their hours, by selector where that says the same as their names.
 
+import { isExcluded } from '../../scaling/cluster/index.js';
 import {
   AUTOSCALER,
   DEPLOYMENT,
@@ -24,7 +25,7 @@ import type { Assignment } from '../conversion.js';
 import type { Findings, Report } from '../finding.js';
 import { NO_HOURS } from '../hours.js';
 import { type PeerObject, subjectOf } from '../objects/peer-object.js';
-import { checkCanSleep, hasExcludeLabel, kindSpec, observed, ownSizeOf } from '../objects/workloads.js';
+import { checkCanSleep, kindSpec, observed, ownSizeOf } from '../objects/workloads.js';
 import { isAnnotated, settingsOn } from './annotations.js';
 import type { Instance } from './instance.js';
 import { type Annotated, NO_PLAN, type Plan, type Planner } from './planner.js';
@@ -65,7 +66,7 @@ export function assignNamespace(content: NamespaceContent, planner: Planner, fin
     if (instance.matchingLabels.length > 0) flags.report({ reason: 'NewWorkloadsLeftOut', field: '--matching-labels' });
     else usual.set(resource, plan);
   }
-  if (usual.size > 0 && content.namespace && hasExcludeLabel(content.namespace.metadata))
+  if (usual.size > 0 && content.namespace && isExcluded(content.namespace.metadata))
     report({ reason: 'ExcludedByLabel' });
 
   const named: Assignment[] = [];

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { isExcluded } from '../../scaling/cluster/index.js';
 import { assumedKind, knownKind, observe, targetType } from '../../scaling/drivers/index.js';
 import {
-  EXCLUDE_LABEL,
   type ObservedObject,
   originalOf,
   originalUnderPeer,
@@ -39,16 +39,8 @@ export function kindSpec(type: TargetType, apiVersion = `${type.group}/v1`): Pic
   return { ...(!isKnownByName && { apiVersion }), kind: type.kind };
 }
 
-export function hasExcludeLabel({
-  labels,
-}: {
-  readonly labels?: Readonly<Record<string, string>> | undefined;
-}): boolean {
-  return labels?.[EXCLUDE_LABEL]?.toLowerCase() === 'true';
-}
-
 /** Reports what keeps Tidewheel from lowering a workload that the old tool lowers. */
 export function checkCanSleep(workload: ObservedObject, bySelector: boolean, report: Report): void {
   if (workload.deletesVolumes) report({ reason: 'DeletesVolumes' });
-  if (bySelector && hasExcludeLabel(workload)) report({ reason: 'ExcludedByLabel' });
+  if (bySelector && isExcluded(workload)) report({ reason: 'ExcludedByLabel' });
 }

@@ -27,10 +27,6 @@ export function weekOf<T>(edges: Iterable<number>, valueAt: (minute: number) => 
   return steps.filter(({ value }, index) => index === 0 || value !== steps[index - 1]?.value);
 }
 
-export function edgesOf(week: Week<unknown>): number[] {
-  return week.map(({ at }) => at);
-}
-
 export function valueIn<T>(week: Week<T>, minute: number): T | undefined {
   return week.findLast(({ at }) => at <= withinWeek(minute))?.value;
 }

@@ -1,6 +1,6 @@
 // Which namespaces a schedule reaches: those that it names or selects, and that let it in.
 
-import { EXCLUDE_LABEL, type NamespaceProblem, type ObservedObject, type Schedule } from '../engine/index.js';
+import { EXCLUDE_LABEL, type Labels, type NamespaceProblem, type Schedule } from '../engine/index.js';
 import { NO_SEARCHES, type Search, searchesIn, selectsNamespace } from './selectors.js';
 import type { Stores } from './stores.js';
 
@@ -101,8 +101,8 @@ export class Reach {
 }
 
 /** A workload's exclude label also keeps off a selector that comes by way of its HPA. A Namespace's covers all in it. */
-export function isExcluded(object: Pick<ObservedObject, 'labels'> | undefined): boolean {
-  return object?.labels[EXCLUDE_LABEL]?.toLowerCase() === 'true';
+export function isExcluded(object: { readonly labels?: Labels | undefined } | undefined): boolean {
+  return object?.labels?.[EXCLUDE_LABEL]?.toLowerCase() === 'true';
 }
 
 function namespacesNamedBy({ targets }: Schedule): string[] {

@@ -5,8 +5,8 @@ import {
   type FieldValue,
   fieldValue,
   type KindDetails,
-  MAX_REPLICAS,
   type ObservedObject,
+  parseCount,
   type Size,
   withBounds,
   withReplicas,
@@ -109,8 +109,4 @@ export function pauseBeforeDownscaler(
   if (size.type !== 'bounds' || valueAt(object, pathOf(PAUSED_REPLICAS)) === undefined) return undefined;
   const text = object.metadata.annotations?.[DOWNSCALER_ORIGINAL]?.trim();
   return text === undefined ? undefined : { [PAUSED_REPLICAS]: text === '-1' ? null : text };
-}
-
-function parseCount(text: string): number | undefined {
-  return /^\d+$/.test(text) && Number(text) <= MAX_REPLICAS ? Number(text) : undefined;
 }

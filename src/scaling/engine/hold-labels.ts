@@ -78,7 +78,8 @@ export function formatSize(size: Size): string {
   return size.type === 'switch' ? String(!size.on) : String(size.replicas ?? UNSET);
 }
 
-function parseCount(text: string | undefined): number | undefined {
+/** A number of replicas, as a label or an annotation has it. */
+export function parseCount(text: string | undefined): number | undefined {
   return text !== undefined && /^\d+$/.test(text) && Number(text) <= MAX_REPLICAS ? Number(text) : undefined;
 }
 

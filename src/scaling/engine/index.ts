@@ -13,6 +13,7 @@ export {
   KEPT_BY_LABEL,
   ORIGINAL_LABEL,
   OVERRIDE_HOLDER,
+  parseCount,
   readHoldLabels,
   SAVED_FIELDS_ANNOTATION,
   SAVED_FIELDS_LABEL,

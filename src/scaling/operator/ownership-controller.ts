@@ -39,7 +39,8 @@ interface OwnershipParts {
 
 /**
  * Releases our field ownership of sizes after they are written, so that a server-side apply does not conflict. A
- * size above the original stays ours unless an admission policy keeps it. All that can wait, so it has a queue of its own, and never takes a worker from a size.
+ * size above the original stays ours unless an admission policy keeps it. All that can wait, so it has a queue of
+ * its own, and never takes a worker from a size.
  */
 export class OwnershipController {
   readonly #io: OwnershipIO;
